@@ -1,0 +1,73 @@
+#include "host/core/parallel.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <atomic>
+#include <fstream>
+#include <mutex>
+
+#include "gaussid/compute.h"
+#include "gaussid/error.h"
+
+namespace gaussid {
+namespace {
+
+constexpr auto kParallelism = tbb::global_control::max_allowed_parallelism;
+
+/// A container's CPU quota, which this oneTBB does not see. 0 if there is none.
+int quota_in_cores() {
+  Index quota = 0, period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<int>(pieces(quota, period)) : 0;
+}
+
+}  // namespace
+
+int thread_count() {
+  static const int kQuota = quota_in_cores();
+  static const int kCores = std::min(tbb::info::default_concurrency(), kQuota > 0 ? kQuota : 1 << 20);
+  return std::min(kCores, static_cast<int>(tbb::global_control::active_value(kParallelism)));
+}
+
+ThreadLimit::ThreadLimit(int threads) {
+  if (threads < 1) throw OptionError("threads must be at least 1");
+  control_ = std::make_shared<tbb::global_control>(kParallelism, threads);
+}
+
+void parallel_for(Index count, const std::function<void(Index)>& body) {
+  const Index workers = count > 1 ? std::min<Index>(count, thread_count()) : count;
+  if (workers <= 1) {
+    for (Index i = 0; i < count; ++i) body(i);
+    return;
+  }
+  std::atomic<Index> next = 0;
+  std::mutex mutex;
+  Index failed_at = count;
+  std::exception_ptr failure;
+  const auto work = [&] {
+    for (Index i = next++; i < count; i = next++) {
+      try {
+        body(i);
+      } catch (...) {
+        next = count;
+        const std::lock_guard lock(mutex);
+        if (i < failed_at) failure = std::current_exception();
+        failed_at = std::min(failed_at, i);
+      }
+    }
+  };
+  tbb::this_task_arena::isolate([&] {
+    tbb::task_group group;
+    for (Index worker = 1; worker < workers; ++worker) group.run(work);
+    group.run_and_wait(work);
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace gaussid
