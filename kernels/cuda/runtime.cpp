@@ -1,0 +1,52 @@
+#include "kernels/cuda/runtime.h"
+
+#include <fmt/core.h>
+
+#include "gaussid/compute.h"
+#include "gaussid/error.h"
+
+namespace gaussid {
+
+GpuSurvey survey_gpus() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    return {{}, fmt::format("there is no NVIDIA driver, or it is older than CUDA {}", CUDART_VERSION / 1000)};
+  }
+  if (status != cudaSuccess) return {{}, cudaGetErrorString(status)};
+  GpuSurvey survey;
+  for (int gpu = 0; gpu < count; ++gpu) {
+    cudaDeviceProp properties{};
+    cuda::check(cudaGetDeviceProperties(&properties, gpu), "reading the device's properties");
+    survey.gpus.push_back({properties.name, properties.totalGlobalMem});
+  }
+  return survey;
+}
+
+namespace cuda {
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next call would report it again.
+  throw Error(
+      fmt::format("CUDA failed while {}: {}; --device cpu does without the GPU", doing, cudaGetErrorString(status)));
+}
+
+void use_gpu(int gpu) { check(cudaSetDevice(gpu), "selecting the device"); }
+
+std::size_t free_device_bytes() {
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for the free memory");
+  return free;
+}
+
+Stream::Stream() : stream_(nullptr, cudaStreamDestroy) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  stream_.reset(stream);
+}
+
+void Stream::wait() const { check(cudaStreamSynchronize(get()), "computing"); }
+
+}  // namespace cuda
+}  // namespace gaussid

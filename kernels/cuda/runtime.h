@@ -1,0 +1,84 @@
+#pragma once
+
+// Owners of CUDA's resources, and checked calls.
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "gaussid/matrix.h"
+
+namespace gaussid::cuda {
+
+/// Throws Error, naming what was being done.
+void check(cudaError_t status, const char* doing);
+
+/// Makes this the calling thread's device.
+void use_gpu(int gpu);
+
+/// Of the calling thread's device.
+std::size_t free_device_bytes();
+
+template <class T>
+using Array = std::unique_ptr<T[], cudaError_t (*)(void*)>;
+
+template <class T>
+Array<T> device_array(Index count) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, std::max<Index>(count, 1) * sizeof(T)), "allocating device memory");
+  return {static_cast<T*>(memory), cudaFree};
+}
+
+template <class T>
+Array<T> pinned_array(Index count) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, count * sizeof(T)), "allocating pinned host memory");
+  return {static_cast<T*>(memory), cudaFreeHost};
+}
+
+class Stream {
+ public:
+  Stream();
+  cudaStream_t get() const { return stream_.get(); }
+  void wait() const;
+
+  template <class T>
+  void copy(T* to, const T* from, Index count) const {
+    check(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, get()), "copying");
+  }
+
+  template <class From, class T>
+  void copy(MatrixView<T> to, MatrixView<From> from) const {
+    if (from.empty()) return;
+    check(cudaMemcpy2DAsync(to.data(), to.stride() * sizeof(T), from.data(), from.stride() * sizeof(T),
+                            from.cols() * sizeof(T), from.rows(), cudaMemcpyDefault, get()),
+          "copying a matrix");
+  }
+
+  /// A device copy of the values, converted to T, that is complete on return.
+  template <class T, class Values>
+  Array<T> upload(const Values& values) const {
+    const std::vector<T> converted(values.begin(), values.end());
+    Array<T> array = device_array<T>(std::ssize(converted));
+    if (!converted.empty()) copy(array.get(), converted.data(), std::ssize(converted));
+    wait();
+    return array;
+  }
+
+  /// Needs nvcc, or the tests' emulation.
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), Index blocks, int threads,
+              std::type_identity_t<Parameters>... arguments) const {
+    void* pointers[] = {&arguments...};
+    check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads), pointers, 0, get()),
+          "launching a kernel");
+  }
+
+ private:
+  std::unique_ptr<std::remove_pointer_t<cudaStream_t>, cudaError_t (*)(cudaStream_t)> stream_;
+};
+
+}  // namespace gaussid::cuda

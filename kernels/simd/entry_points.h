@@ -1,0 +1,17 @@
+#pragma once
+
+// The members of Kernels, for the instruction set that is being compiled.
+
+#include "kernels/simd/kernels.h"
+
+namespace gaussid::simd::GAUSSID_ISA {
+
+std::size_t describe_workspace(const math::Plan& plan);
+void describe(const DescribeJob& job);
+std::size_t spectral_workspace(int n);
+void spectral_single(const SpectralJob<float>& job);
+void spectral_double(const SpectralJob<double>& job);
+void resample_height(const ResampleJob& job);
+void resample_width(const ResampleJob& job);
+
+}  // namespace gaussid::simd::GAUSSID_ISA
