@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(gaussid VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GAUSSID_CUDA "Build the CUDA paths if nvcc is found" ON)
+option(GAUSSID_TESTS "Build the tests and the benchmarks" OFF)
+option(GAUSSID_WERROR "Treat warnings as errors" OFF)
+set(GAUSSID_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/dependencies.cmake)
+include(cmake/parts.cmake)
+
+add_subdirectory(host)
+add_subdirectory(kernels)
+
+get_property(GAUSSID_PARTS GLOBAL PROPERTY GAUSSID_PARTS)
+add_library(gaussid STATIC)
+add_library(gaussid::gaussid ALIAS gaussid)
+target_include_directories(gaussid PUBLIC include)
+target_compile_features(gaussid PUBLIC cxx_std_20)
+target_link_libraries(gaussid PRIVATE ${GAUSSID_PARTS} gaussid_cuda)
+
+add_subdirectory(tools/cli)
+if(GAUSSID_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

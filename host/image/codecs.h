@@ -1,0 +1,37 @@
+#pragma once
+
+// One decoder per format. Each throws ImageError with the cause, and refuses data that ends early.
+
+#include <algorithm>
+#include <string_view>
+
+#include "gaussid/image.h"
+
+namespace gaussid {
+
+using Bytes = std::span<const std::uint8_t>;
+
+Image decode_jpeg(Bytes bytes);
+Image decode_png(Bytes bytes);
+Image decode_bmp_or_gif(Bytes bytes);
+Image decode_tiff(Bytes bytes);
+Image decode_webp(Bytes bytes);
+Image decode_netpbm(Bytes bytes);
+
+std::vector<std::uint8_t> encode_jpeg(const Image& image);
+
+/// Throws ImageError for an image that is empty or past the pixel limit.
+void check_image_size(std::int64_t height, std::int64_t width);
+Image blank_image(std::int64_t height, std::int64_t width);
+
+inline constexpr std::size_t kSignatureBytes = 16;
+
+/// Whether a file that starts with these bytes is in one of the formats above.
+bool has_image_signature(Bytes start);
+
+/// Turns an image upright, given its EXIF or TIFF orientation from 1 to 8.
+Image upright(Image image, int orientation);
+
+inline constexpr int kMirrored = 2;
+
+}  // namespace gaussid

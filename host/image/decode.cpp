@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include "gaussid/error.h"
+#include "host/image/codecs.h"
+
+namespace gaussid {
+namespace {
+
+using namespace std::string_view_literals;
+using Decoder = Image (*)(Bytes);
+
+Decoder decoder_for(Bytes bytes) {
+  const std::string_view start(reinterpret_cast<const char*>(bytes.data()), std::min(bytes.size(), kSignatureBytes));
+  const auto at = [&](std::size_t offset, std::string_view mark) {
+    return start.size() >= offset && start.substr(offset).starts_with(mark);
+  };
+  if (at(0, "\xff\xd8\xff")) return decode_jpeg;
+  if (at(0, "\x89PNG")) return decode_png;
+  if ((at(0, "BM") && at(15, "\0"sv)) || at(0, "GIF87a") || at(0, "GIF89a")) return decode_bmp_or_gif;
+  if (at(0, "II*\0"sv) || at(0, "MM\0*"sv) || at(0, "II+\0"sv) || at(0, "MM\0+"sv)) return decode_tiff;
+  if (at(0, "RIFF") && at(8, "WEBP")) return decode_webp;
+  if ((at(0, "P2") || at(0, "P3") || at(0, "P5") || at(0, "P6")) && (at(2, "\n") || at(2, " ") || at(2, "\r"))) {
+    return decode_netpbm;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool has_image_signature(Bytes start) { return decoder_for(start) != nullptr; }
+
+Image decode_image(Bytes bytes) {
+  if (bytes.empty()) throw ImageError("the file is empty");
+  const Decoder decode = decoder_for(bytes);
+  if (decode == nullptr) throw ImageError("not a JPEG, PNG, BMP, GIF, TIFF, WebP, PGM or PPM image");
+  return decode(bytes);
+}
+
+void check_image_size(std::int64_t height, std::int64_t width) {
+  if (height < 1 || width < 1) throw ImageError("the image has no pixels");
+  if (height > kMaxImagePixels / width) {
+    throw ImageError(
+        fmt::format("{} x {} pixels is past the limit of {} megapixels", width, height, kMaxImagePixels / 1'000'000));
+  }
+}
+
+Image blank_image(std::int64_t height, std::int64_t width) {
+  check_image_size(height, width);
+  return {static_cast<int>(height), static_cast<int>(width), std::vector<std::uint8_t>(3 * height * width)};
+}
+
+Image upright(Image image, int orientation) {
+  if (orientation < 2 || orientation > 8) return image;
+  const bool transposed = orientation >= 5;
+  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Image result = transposed ? blank_image(image.width, image.height) : blank_image(image.height, image.width);
+  std::uint8_t* out = result.rgb.data();
+  for (int y = 0; y < result.height; ++y) {
+    for (int x = 0; x < result.width; ++x) {
+      const std::ptrdiff_t row = transposed ? x : y, col = transposed ? y : x;
+      const std::ptrdiff_t pixel =
+          (from_bottom ? image.height - 1 - row : row) * image.width + (from_right ? image.width - 1 - col : col);
+      out = std::copy_n(&image.rgb[3 * pixel], 3, out);
+    }
+  }
+  return result;
+}
+
+}  // namespace gaussid

@@ -1,0 +1,70 @@
+#include <cmath>
+
+#include "gaussid/error.h"
+#include "host/image/codecs.h"
+#include "kernels/simd/kernels.h"
+
+namespace gaussid {
+namespace {
+
+double cubic(double distance) {
+  const double t = std::abs(distance);
+  if (t >= 2) return 0;
+  return t <= 1 ? (1.5 * t - 2.5) * t * t + 1 : ((-0.5 * t + 2.5) * t - 4) * t + 2;
+}
+
+/// A run of `taps` weights per output. Weights that fall outside the image are mirrored back into the run.
+struct Filter {
+  int taps;
+  std::vector<int> first;
+  std::vector<double> weights;
+};
+
+Filter bicubic_filter(int source, int target) {
+  const double scale = static_cast<double>(target) / source, shrink = std::min(scale, 1.0);
+  const int reach = static_cast<int>(std::ceil(4 / shrink));
+  Filter filter{std::min(reach, source), std::vector<int>(target), {}};
+  filter.weights.resize(Index{target} * filter.taps);
+  for (int i = 0; i < target; ++i) {
+    const double center = (i + 0.5) / scale - 0.5;
+    const int start = static_cast<int>(std::floor(center - 2 / shrink)) + 1;
+    filter.first[i] = std::clamp(start, 0, source - filter.taps);
+    const std::span weights(&filter.weights[Index{i} * filter.taps], filter.taps);
+    double total = 0;
+    for (int position = start; position < start + reach; ++position) {
+      const int folded = (position % (2 * source) + 2 * source) % (2 * source);
+      const double weight = cubic((center - position) * shrink);
+      weights[std::min(folded, 2 * source - 1 - folded) - filter.first[i]] += weight;
+      total += weight;
+    }
+    for (double& weight : weights) weight /= total;
+  }
+  return filter;
+}
+
+Image resample(Image image, bool vertically, int target) {
+  const int source = vertically ? image.height : image.width;
+  if (source == target) return image;
+  const Filter filter = bicubic_filter(source, target);
+  Image result = vertically ? blank_image(target, image.width) : blank_image(image.height, target);
+  std::vector<double> scratch(Index{3} * image.width + 1);
+  const auto kernel = vertically ? simd::kernels().resample_height : simd::kernels().resample_width;
+  kernel({image.rgb.data(), result.rgb.data(), image.height, image.width, target, filter.taps, filter.first.data(),
+          filter.weights.data(), scratch.data()});
+  return result;
+}
+
+}  // namespace
+
+Image resize(Image image, int height, int width) {
+  check_image_size(image.height, image.width);
+  check_image_size(height, width);
+  if (std::ssize(image.rgb) != Index{3} * image.height * image.width) {
+    throw Error("an image's rgb must hold 3 x height x width bytes");
+  }
+  const bool height_first = Index{height} * image.width <= Index{width} * image.height;
+  image = resample(std::move(image), height_first, height_first ? height : width);
+  return resample(std::move(image), !height_first, height_first ? width : height);
+}
+
+}  // namespace gaussid

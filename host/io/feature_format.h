@@ -1,0 +1,44 @@
+#pragma once
+
+// What the reader and the writer of feature folders agree on.
+
+#include <fmt/core.h>
+
+#include "host/io/file.h"
+
+namespace gaussid::feature_format {
+
+inline constexpr std::string_view kName = "gaussid feature folder";
+inline constexpr int kVersion = 1;
+
+inline constexpr const char* kFeatures = "features.npy";
+inline constexpr const char* kImages = "images.csv";
+inline constexpr const char* kSkipped = "skipped.csv";
+inline constexpr const char* kMeta = "meta.json";
+
+// A new version is written in kDraft. Renaming that to kCommitted is the one step at which it replaces the old one;
+// its files then move up one by one, and until they have, readers find them there.
+inline constexpr const char* kDraft = ".partial";
+inline constexpr const char* kCommitted = ".committed";
+
+inline std::string current_file(const std::string& folder, const char* name) {
+  const fs::path moving = fs::path(folder) / kCommitted / name;
+  return fs::exists(moving) ? moving : fs::path(folder) / name;
+}
+
+inline std::uint64_t row_checksum(std::span<const float> row) { return checksum(row.data(), row.size_bytes()); }
+
+/// Covers the values and each row's path, but not the labels, which users may correct.
+class FolderChecksum {
+ public:
+  void add(std::uint64_t row, std::string_view path) { sum_ = checksum(path, sum_ + row); }
+  std::string text() const { return fmt::format("{:016x}", sum_); }
+
+ private:
+  std::uint64_t sum_ = 0;
+};
+
+/// meta.json spells a split as one of these for each row: its Role bits.
+inline constexpr std::string_view kRoleDigits = "0123456789abcdef";
+
+}  // namespace gaussid::feature_format

@@ -1,0 +1,79 @@
+#include "host/core/vectors.h"
+#include "host/io/feature_folder.h"
+#include "host/io/feature_format.h"
+#include "host/io/manifest.h"
+#include "host/io/npy.h"
+#include "host/io/settings_json.h"
+
+namespace gaussid {
+namespace {
+
+namespace format = feature_format;
+
+std::string checksum_of(const Dataset& dataset) {
+  const FeatureRows& features = *dataset.features;
+  std::vector<std::uint64_t> rows(features.rows());
+  parallel_ranges(features.rows(), pieces(1 << 17, features.cols()), [&](Range range) {
+    const Matrix<float> values(range.count, features.cols());
+    features.read(indices(range.count, range.first), values);
+    for (Index i = 0; i < range.count; ++i) rows[range.first + i] = format::row_checksum(values.row(i));
+  });
+  format::FolderChecksum sum;
+  for (Index i = 0; i < dataset.size(); ++i) sum.add(rows[i], dataset.samples[i].path);
+  return sum.text();
+}
+
+void restore_splits(const Json& splits, Dataset& dataset) {
+  if (dataset.own_splits() > 0) {
+    dataset.protocol = "the split column";
+    return;
+  }
+  for (const Json& split : splits) {
+    const auto& digits = split.get_ref<const std::string&>();
+    if (std::ssize(digits) != dataset.size()) throw OptionError("a split does not have a role for each row");
+    for (Index i = 0; i < dataset.size(); ++i) {
+      dataset.samples[i].roles += static_cast<char>(format::kRoleDigits.find(digits[i]));
+    }
+  }
+}
+
+}  // namespace
+
+bool is_feature_folder(const std::string& folder) {
+  const std::string meta = format::current_file(folder, format::kMeta);
+  return fs::is_regular_file(meta) && read_start(meta, 256).find(format::kName) != std::string::npos;
+}
+
+bool has_unfinished_extraction(const std::string& folder) { return fs::exists(fs::path(folder) / format::kDraft); }
+
+StoredFeatures open_feature_folder(const std::string& folder) {
+  const std::string meta_path = format::current_file(folder, format::kMeta);
+  return reading_json(meta_path, [&] {
+    const Json meta = Json::parse(read_file(meta_path));
+    check_format(meta, folder, format::kName, format::kVersion);
+    StoredFeatures stored{{.name = folder,
+                           .layout = "feature folder",
+                           .protocol = meta.at("protocol"),
+                           .multi_shot = meta.at("multi_shot"),
+                           .samples = read_labels(format::current_file(folder, format::kImages)),
+                           .features = open_npy(format::current_file(folder, format::kFeatures)),
+                           .kind = feature_kind_from(meta.at("settings")),
+                           .skipped = meta.at("skipped")},
+                          {{meta.at("shard").at("index"), meta.at("shard").at("count")}, meta.at("shard").at("job")}};
+    Dataset& dataset = stored.dataset;
+    if (dataset.size() != dataset.features->rows()) {
+      throw Error(fmt::format("{}: {} has {} rows, but {} has {}", folder, format::kFeatures, dataset.features->rows(),
+                              format::kImages, dataset.size()));
+    }
+    if (dataset.features->cols() != length_of(dataset.kind.blocks) || meta.at("checksum") != checksum_of(dataset)) {
+      throw Error(
+          fmt::format("{}: {} or the paths in {} changed after they were written; extract again, or remove {} "
+                      "to use them as foreign features",
+                      folder, format::kFeatures, format::kImages, format::kMeta));
+    }
+    restore_splits(meta.at("splits"), dataset);
+    return stored;
+  });
+}
+
+}  // namespace gaussid

@@ -1,0 +1,205 @@
+// Each batch has a fixed place in the draft's features and in its journal. A journal entry holds the batch's key and a
+// checksum of its rows, so it needs no ordering of writes: whatever a crash tore simply fails to match.
+
+#include "host/io/csv.h"
+#include "host/io/feature_folder.h"
+#include "host/io/feature_format.h"
+#include "host/io/image_files.h"
+#include "host/io/npy.h"
+#include "host/io/settings_json.h"
+
+namespace gaussid {
+namespace {
+
+namespace format = feature_format;
+
+constexpr const char* kJournal = "journal";
+
+struct JournalEntry {
+  std::uint64_t key = 0, rows = 0;
+};
+
+void finish_commit(const fs::path& folder) {
+  const fs::path committed = folder / format::kCommitted;
+  if (!fs::exists(committed)) return;
+  for (const char* name : {format::kSkipped, format::kFeatures, format::kImages, format::kMeta}) {
+    if (fs::exists(committed / name)) fs::rename(committed / name, folder / name);
+  }
+  // An empty list takes the place of an earlier run's.
+  if (fs::exists(folder / format::kSkipped) && fs::is_empty(folder / format::kSkipped))
+    fs::remove(folder / format::kSkipped);
+  File::open(folder).sync();
+  fs::remove_all(committed);
+}
+
+void check_destination(const std::string& folder, const Shard& shard) {
+  if (!fs::exists(folder)) return;
+  if (!fs::is_directory(folder)) throw Error(folder + ": it is a file, and is left alone; name a new or empty folder");
+  if (!is_feature_folder(folder)) {
+    FolderEntries entries = list_folder(folder);
+    std::erase(entries.folders, "lost+found");
+    if (entries.files.empty() && entries.folders.empty()) return;
+    throw Error(folder +
+                ": it holds something other than gaussid's features, and is left alone; name a new or empty folder");
+  }
+  const Json meta = Json::parse(read_file(format::current_file(folder, format::kMeta)), nullptr, false);
+  if (meta.is_discarded()) return;
+  reading_json(folder, [&] {
+    check_format(meta, folder, format::kName, format::kVersion);
+    const Json& held = meta.at("shard");
+    if (shard.count == 1 || (held.at("index") == shard.index && held.at("count") == shard.count)) return;
+    throw Error(fmt::format("{}: it holds shard {}/{}; give each shard a folder of its own, such as features/part-{}",
+                            folder, held.at("index").dump(), held.at("count").dump(), shard.index));
+  });
+}
+
+File lock_draft(const std::string& folder, const Shard& shard) {
+  check_destination(folder, shard);
+  const fs::path draft = fs::path(folder) / format::kDraft,
+                 committing = fs::path(folder) / format::kCommitted / kJournal;
+  fs::create_directories(draft);
+  File journal = File::open_for_writing(draft / kJournal);
+  if (!journal.try_lock() || (fs::exists(committing) && !File::open_for_writing(committing).try_lock())) {
+    throw Error(folder + ": another process is writing it");
+  }
+  finish_commit(folder);
+  return journal;
+}
+
+/// Writes a long text in pieces.
+class TextFile {
+ public:
+  explicit TextFile(const fs::path& path) : file_(File::open_for_writing(path)) { file_.resize(0); }
+
+  std::string& text() {
+    if (text_.size() > 1 << 20) flush();
+    return text_;
+  }
+
+  void close() {
+    flush();
+    file_.sync();
+  }
+
+ private:
+  void flush() {
+    file_.write(written_, text_);
+    written_ += std::ssize(text_);
+    text_.clear();
+  }
+
+  File file_;
+  std::string text_;
+  Index written_ = 0;
+};
+
+}  // namespace
+
+FeatureWriter::FeatureWriter(std::string folder, const Dataset& dataset, Range samples, FeatureKind kind, Index cols,
+                             ShardInfo place)
+    : folder_(std::move(folder)),
+      dataset_(dataset),
+      samples_(samples),
+      kind_(std::move(kind)),
+      cols_(cols),
+      place_(std::move(place)),
+      journal_(lock_draft(folder_, place_.shard)),
+      features_(File::open_for_writing(fs::path(folder_) / format::kDraft / format::kFeatures)),
+      row_checksums_(samples.count) {}
+
+FeatureWriter::~FeatureWriter() {
+  std::error_code ignored;
+  if (journal_.try_lock() && fs::is_empty(journal_.path(), ignored)) {
+    fs::remove_all(fs::path(folder_) / format::kDraft, ignored);
+  }
+}
+
+Index FeatureWriter::offset_of(Index row) const { return kNpyHeaderBytes + row * cols_ * Index{sizeof(float)}; }
+
+std::uint64_t FeatureWriter::record_checksums(Range rows, ConstFloatRows values) {
+  for (Index i = 0; i < rows.count; ++i) row_checksums_[rows.first + i] = format::row_checksum(values.row(i));
+  return checksum(&row_checksums_[rows.first], rows.count * sizeof(std::uint64_t));
+}
+
+bool FeatureWriter::reuse(Index batch, Range rows, std::uint64_t key) {
+  JournalEntry entry;
+  if (journal_.read_some(batch * Index{sizeof entry}, &entry, sizeof entry) == 0 || entry.key != key) return false;
+  const Matrix<float> values(rows.count, cols_);
+  features_.read_some(offset_of(rows.first), values.data(), offset_of(rows.end()) - offset_of(rows.first));
+  return features_.size() >= offset_of(rows.end()) && record_checksums(rows, values) == entry.rows;
+}
+
+void FeatureWriter::write(Index batch, Range rows, std::uint64_t key, ConstFloatRows values,
+                          const std::map<Index, std::string>& unreadable) {
+  const Index offset = offset_of(rows.first), bytes = offset_of(rows.end()) - offset;
+  features_.write(offset, values.data(), bytes);
+  features_.start_flush(offset, bytes);
+  const JournalEntry entry{key, record_checksums(rows, values)};
+  // A batch with a gap gets no entry: doing it again finds the gap again.
+  if (unreadable.empty()) journal_.write(batch * Index{sizeof entry}, &entry, sizeof entry);
+  const std::lock_guard lock(mutex_);
+  for (const auto& [row, message] : unreadable) unreadable_[rows.first + row] = message;
+}
+
+/// Moves rows down over those of unreadable images.
+void FeatureWriter::close_gaps() const {
+  if (unreadable_.empty()) return;
+  const Index piece = pieces(1 << 20, cols_);
+  const Matrix<float> buffer(piece, cols_);
+  Index kept = unreadable_.begin()->first;
+  for (auto gap = unreadable_.begin(); gap != unreadable_.end();) {
+    const Index first = gap->first + 1, end = ++gap == unreadable_.end() ? samples_.count : gap->first;
+    for (Index row = first; row < end; row += piece) {
+      const Index count = std::min(piece, end - row), bytes = offset_of(count) - offset_of(0);
+      features_.read(offset_of(row), buffer.data(), bytes);
+      features_.write(offset_of(kept), buffer.data(), bytes);
+      kept += count;
+    }
+  }
+}
+
+void FeatureWriter::commit() {
+  const fs::path folder = folder_, draft = folder / format::kDraft;
+  TextFile images(draft / format::kImages), skipped(draft / format::kSkipped), meta(draft / format::kMeta);
+  append_csv_row(images.text(), {"path", "identity", "camera"});
+  if (!unreadable_.empty()) append_csv_row(skipped.text(), {"path", "reason"});
+  format::FolderChecksum sum;
+  std::vector<std::string> splits(dataset_.own_splits());
+  for (Index row = 0; row < samples_.count; ++row) {
+    const Sample& sample = dataset_.samples[samples_.first + row];
+    if (const auto gap = unreadable_.find(row); gap != unreadable_.end()) {
+      const std::string_view message = gap->second;
+      append_csv_row(skipped.text(),
+                     {sample.path, message.substr(message.starts_with(sample.path) ? sample.path.size() + 2 : 0)});
+      continue;
+    }
+    append_csv_row(images.text(), {sample.path, sample.identity, sample.camera});
+    sum.add(row_checksums_[row], sample.path);
+    for (std::size_t s = 0; s < splits.size(); ++s) splits[s] += format::kRoleDigits[sample.roles[s]];
+  }
+  const Index rows = samples_.count - this->skipped();
+  meta.text() = to_text({{"format", format::kName},
+                         {"format_version", format::kVersion},
+                         {"settings", to_json(kind_)},
+                         {"rows", rows},
+                         {"columns", cols_},
+                         {"skipped", this->skipped() + dataset_.skipped},
+                         {"checksum", sum.text()},
+                         {"shard", {{"index", place_.shard.index}, {"count", place_.shard.count}, {"job", place_.job}}},
+                         {"protocol", dataset_.protocol},
+                         {"multi_shot", dataset_.multi_shot},
+                         {"splits", splits}});
+  for (TextFile* file : {&images, &skipped, &meta}) file->close();
+
+  // Last, since a failure after rows have moved costs the next run those rows.
+  close_gaps();
+  features_.write(0, npy_header(rows, cols_));
+  features_.resize(offset_of(rows));
+  features_.sync();
+  File::open(draft).sync();
+  fs::rename(draft, folder / format::kCommitted);
+  File::open(folder).sync();
+  finish_commit(folder);
+}
+
+}  // namespace gaussid

@@ -1,0 +1,80 @@
+#include "host/io/manifest.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gaussid/error.h"
+#include "host/core/text.h"
+#include "host/io/csv.h"
+#include "host/io/file.h"
+
+namespace gaussid {
+namespace {
+
+constexpr std::string_view kKeyColumns[] = {"path", "identity"};
+
+char role_named(const std::string& name, const std::string& where) {
+  if (name == "train" || name == "training") return kTrain;
+  if (name == "query" || name == "probe" || name == "impostor") return kQuery;
+  if (name == "gallery" || name == "test") return kGallery;
+  if (name == "val" || name == "validation") return 0;
+  throw Error(fmt::format("{}: the split is '{}'; write train, query, gallery, test or val", where, name));
+}
+
+std::vector<Sample> read_rows(const std::string& file, bool of_images) {
+  CsvRow header;
+  const auto has = [&](std::string_view name) { return std::count(header.begin(), header.end(), name); };
+  const auto check_header = [&](const CsvRow& names) {
+    header = names;
+    for (const char* name : {"path", "identity", "camera", "split"}) {
+      if (has(name) > 1) throw Error(fmt::format("{}: two columns are named {}", file, name));
+    }
+    if (!of_images) return;
+    if (has("path") == 0) throw Error(file + ": there is no column named path");
+    if (has("bbox") > 0 || has("x") * has("y") * has("w") * has("h") > 0) {
+      throw Error(file + ": boxes within frames are not supported; crop the images, or remove the box columns");
+    }
+  };
+  std::vector<Sample> samples;
+  read_csv(file, kKeyColumns, check_header, [&](CsvRow& cells, Index row) {
+    const auto take = [&](std::string_view name) {
+      const auto column = std::find(header.begin(), header.end(), name);
+      return column == header.end() ? std::string() : std::move(cells[column - header.begin()]);
+    };
+    const auto where = [&] { return fmt::format("{}, row {}", file, row); };
+    Sample sample{take("path"), std::string(trimmed(take("identity"))), std::string(trimmed(take("camera"))), {}};
+    if (of_images && sample.path.empty()) throw Error(where() + ": the path is empty");
+    if (has("split") > 0) sample.roles = role_named(lowercase(trimmed(take("split"))), where());
+    samples.push_back(std::move(sample));
+  });
+  if (samples.empty()) throw Error(file + ": there are no rows below the header");
+  return samples;
+}
+
+}  // namespace
+
+std::vector<Sample> read_labels(const std::string& file) { return read_rows(file, false); }
+
+std::vector<Sample> read_manifest(const std::string& file) {
+  std::vector<Sample> samples = read_rows(file, true);
+  const std::string folder = fs::path(absolute_path(file)).parent_path();
+  for (Sample& sample : samples) sample.path = resolve_listed_path(folder, std::move(sample.path));
+  return samples;
+}
+
+std::string resolve_listed_path(const std::string& folder, std::string listed) {
+  const auto exists = [](const fs::path& path) {
+    std::error_code ignored;
+    return fs::exists(path, ignored);
+  };
+  if (!exists(fs::path(folder) / listed)) {
+    listed = std::string(trimmed(listed));
+    std::replace(listed.begin(), listed.end(), '\\', '/');
+    // A list made by `find` or a script often counts from where it was made, and is used from there.
+    if (!exists(fs::path(folder) / listed) && exists(listed)) return absolute_path(listed);
+  }
+  return absolute_path(fs::path(folder) / listed);
+}
+
+}  // namespace gaussid

@@ -1,0 +1,120 @@
+#include "host/io/mat.h"
+
+#include <fmt/core.h>
+#include <matio.h>
+
+#include "gaussid/error.h"
+#include "host/io/file.h"
+
+namespace gaussid {
+namespace {
+
+bool is_real(const matvar_t& value) {
+  return value.class_type >= MAT_C_DOUBLE && value.class_type <= MAT_C_UINT64 && value.isComplex == 0;
+}
+
+}  // namespace
+
+Index MatValue::size() const {
+  Index size = 1;
+  for (int axis = 0; axis < value_->rank; ++axis) size *= static_cast<Index>(value_->dims[axis]);
+  return size;
+}
+
+MatValue MatValue::part(matvar_t* part) const {
+  if (part == nullptr) throw Error(name_ + " does not have the documented structure");
+  return {{value_, part}, name_};
+}
+
+MatValue MatValue::cell(Index index) const {
+  return part(value_->class_type == MAT_C_CELL ? Mat_VarGetCell(value_.get(), static_cast<int>(index)) : nullptr);
+}
+
+MatValue MatValue::field(Index index) const {
+  const bool present = value_->class_type == MAT_C_STRUCT && index < Mat_VarGetNumberOfFields(value_.get());
+  return part(present ? Mat_VarGetStructFieldByIndex(value_.get(), index, 0) : nullptr);
+}
+
+template <class Visit>
+void MatValue::visit_numbers(const Visit& visit) const {
+  const void* data = value_->data;
+  const bool plain = (is_real(*value_) || value_->class_type == MAT_C_CHAR) && data != nullptr &&
+                     static_cast<Index>(value_->nbytes) >= size() * value_->data_size;
+  switch (plain ? value_->data_type : MAT_T_UNKNOWN) {
+    case MAT_T_DOUBLE:
+      return visit(static_cast<const double*>(data));
+    case MAT_T_SINGLE:
+      return visit(static_cast<const float*>(data));
+    case MAT_T_INT8:
+      return visit(static_cast<const std::int8_t*>(data));
+    case MAT_T_UINT8:
+    case MAT_T_UTF8:
+      return visit(static_cast<const std::uint8_t*>(data));
+    case MAT_T_INT16:
+      return visit(static_cast<const std::int16_t*>(data));
+    case MAT_T_UINT16:
+    case MAT_T_UTF16:
+      return visit(static_cast<const std::uint16_t*>(data));
+    case MAT_T_INT32:
+    case MAT_T_UINT32:
+      return visit(static_cast<const std::int32_t*>(data));
+    case MAT_T_INT64:
+    case MAT_T_UINT64:
+      return visit(static_cast<const std::int64_t*>(data));
+    default:
+      throw Error(name_ + " does not hold real numbers");
+  }
+}
+
+std::vector<Index> MatValue::whole_numbers() const {
+  std::vector<Index> numbers;
+  visit_numbers([&](const auto* data) { numbers.assign(data, data + size()); });
+  return numbers;
+}
+
+std::string MatValue::text() const {
+  const std::vector<Index> codes = whole_numbers();
+  return {codes.begin(), codes.end()};
+}
+
+Matrix<float> MatValue::matrix(bool transposed) const {
+  const auto rows = static_cast<Index>(value_->dims[0]), cols = size() / std::max<Index>(rows, 1);
+  Matrix<float> matrix(transposed ? cols : rows, transposed ? rows : cols);
+  visit_numbers([&](const auto* data) {
+    constexpr Index kBand = 64;
+    for (Index first = 0; first < rows; first += kBand) {
+      for (Index j = 0; j < cols; ++j) {
+        for (Index i = first; i < std::min(first + kBand, rows); ++i) {
+          (transposed ? matrix(j, i) : matrix(i, j)) = static_cast<float>(data[j * rows + i]);
+        }
+      }
+    }
+  });
+  return matrix;
+}
+
+MatFile::MatFile(std::string path) : path_(std::move(path)) {
+  Mat_LogInitFunc("gaussid", [](int, char*) {});
+  mat_t* file = read_start(path_, 6) == "MATLAB" ? Mat_Open(path_.c_str(), MAT_ACC_RDONLY) : nullptr;
+  if (file == nullptr) throw Error(path_ + ": this is not a whole MATLAB file of version 5 to 7.3");
+  file_ = {file, Mat_Close};
+}
+
+std::vector<MatFile::MatrixInfo> MatFile::matrices() const {
+  std::vector<MatrixInfo> found;
+  Mat_Rewind(file_.get());
+  while (const std::unique_ptr<matvar_t, void (*)(matvar_t*)> info{Mat_VarReadNextInfo(file_.get()), Mat_VarFree}) {
+    if (is_real(*info) && info->name != nullptr && info->rank == 2 && info->dims[0] > 1 && info->dims[1] > 1) {
+      found.push_back({info->name, static_cast<Index>(info->dims[0]), static_cast<Index>(info->dims[1])});
+    }
+  }
+  return found;
+}
+
+MatValue MatFile::read(const std::string& variable) const {
+  matvar_t* value = Mat_VarRead(file_.get(), variable.c_str());
+  if (value == nullptr) throw Error(fmt::format("{}: the variable {} is missing or damaged", path_, variable));
+  return {{value, Mat_VarFree}, fmt::format("{}: the variable {}", path_, variable)};
+}
+
+}  // namespace gaussid

@@ -1,0 +1,111 @@
+#include "host/pipeline/gather.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "host/core/stopwatch.h"
+#include "host/core/text.h"
+#include "host/core/vectors.h"
+#include "host/io/npy.h"
+#include "host/pipeline/row_maker.h"
+
+namespace gaussid {
+namespace {
+
+class SelectedRows final : public FeatureRows {
+ public:
+  SelectedRows(std::shared_ptr<const FeatureRows> rows, std::vector<Index> positions)
+      : rows_(std::move(rows)), positions_(std::move(positions)) {}
+
+  Index rows() const override { return std::ssize(positions_); }
+  Index cols() const override { return rows_->cols(); }
+  void read(std::span<const Index> rows, FloatRows out) const override { rows_->read(picked(positions_, rows), out); }
+
+ private:
+  std::shared_ptr<const FeatureRows> rows_;
+  std::vector<Index> positions_;
+};
+
+/// Descriptors past this go to a temporary file.
+Index bytes_kept_in_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 5; }
+
+}  // namespace
+
+std::shared_ptr<const FeatureRows> selected_rows(std::shared_ptr<const FeatureRows> rows,
+                                                 std::vector<Index> positions) {
+  return std::make_shared<SelectedRows>(std::move(rows), std::move(positions));
+}
+
+std::vector<Index> samples_of(std::span<const Member> members) {
+  std::vector<Index> samples;
+  for (const Member& member : members) samples.push_back(member.sample);
+  return samples;
+}
+
+void Gatherer::note(const std::string& text) {
+  if (std::count(record_.notes.begin(), record_.notes.end(), text) == 0) record_.notes.push_back(text);
+}
+
+void Gatherer::admit(const Dataset& dataset) {
+  if (dataset.skipped > 0 && !job_.skip_unreadable) {
+    throw Error(fmt::format(
+        "{} lacks {}, listed in skipped.csv; replace the files and extract again, or pass --skip-unreadable",
+        dataset.name, counted(dataset.skipped, "unreadable image")));
+  }
+  record_.skipped += dataset.skipped;
+}
+
+std::vector<Index> Gatherer::make_rows(const Dataset& dataset, const FeatureKind& kind, const Model* model,
+                                       const std::vector<Member>& members, const Sink& sink) {
+  const Timed timed(seconds(dataset.images ? "extract" : "project"));
+  const std::vector<Index> samples = samples_of(members);
+  const RowMaker maker(dataset, kind, model, job_.compute, std::ssize(samples));
+  maker.describe_in(record_);
+  std::vector<Index> readable = indices(std::ssize(samples));
+  std::mutex mutex;
+  maker.for_each_batch(std::ssize(samples), [&](Index, Range range) {
+    const Matrix<float> rows(range.count, maker.length());
+    for (const auto& [row, message] : maker.make(std::span(samples).subspan(range.first, range.count), rows)) {
+      if (!job_.skip_unreadable) throw Error(message + "; replace the file or pass --skip-unreadable");
+      readable[range.first + row] = -1;
+      const std::lock_guard lock(mutex);
+      if (!skipped_.insert(message).second) continue;
+      ++record_.skipped;
+      maker.notice("skipped " + message);
+    }
+    sink(range.first, rows);
+  });
+  std::erase(readable, -1);
+  return readable;
+}
+
+std::shared_ptr<const FeatureRows> Gatherer::features(const Dataset& dataset, const FeatureKind& kind,
+                                                      std::vector<Member>& members) {
+  if (dataset.features) return selected_rows(dataset.features, samples_of(members));
+  const Index count = std::ssize(members), length = length_of(kind.blocks), row_bytes = length * Index{sizeof(float)};
+  std::optional<File> file;
+  if (count * row_bytes > bytes_kept_in_memory()) file.emplace(File::scratch());
+  Matrix<float> matrix(file ? 0 : count, length);
+  std::vector<Index> readable = make_rows(dataset, kind, nullptr, members, [&](Index first, ConstFloatRows rows) {
+    file ? file->write(first * row_bytes, rows.data(), rows.rows() * row_bytes)
+         : copy(rows, matrix.row_range(first, rows.rows()));
+  });
+  members = picked(members, readable);
+  return selected_rows(
+      file ? rows_in_file(std::move(*file), {count, length}) : std::make_shared<RowsInMemory>(std::move(matrix)),
+      std::move(readable));
+}
+
+Matrix<float> Gatherer::vectors(const Dataset& dataset, const Model& model, std::vector<Member>& members) {
+  Matrix<float> all(std::ssize(members), model.length());
+  const std::vector<Index> readable =
+      make_rows(dataset, model.input, &model, members,
+                [&](Index first, ConstFloatRows rows) { copy(rows, all.row_range(first, rows.rows())); });
+  if (readable.size() == members.size()) return all;
+  members = picked(members, readable);
+  Matrix<float> kept(std::ssize(readable), all.cols());
+  RowsInMemory(all).read(readable, kept);
+  return kept;
+}
+
+}  // namespace gaussid

@@ -1,0 +1,162 @@
+#include "gaussid/pipeline.h"
+
+#include <fmt/core.h>
+
+#include "host/core/stopwatch.h"
+#include "host/core/vectors.h"
+#include "host/evaluate/labels.h"
+#include "host/io/kinds.h"
+#include "host/pipeline/row_maker.h"
+#include "host/pipeline/scoring.h"
+
+namespace gaussid {
+namespace {
+
+/// Leaves in `members` those that it learned from.
+Model learn(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind, std::vector<Member>& members,
+            const Recipe& recipe) {
+  const Norm norm = norm_of(recipe, kind);
+  validate(norm, kind.blocks);
+  validate(recipe.xqda);
+  const bool supervised = recipe.method == Method::xqda;
+  if (!supervised && !Normalizer{norm}.needs_training()) members.clear();
+  const auto unlabeled = [&](const Member& member) { return supervised && member.identity.empty(); };
+  if (const auto stranger = std::find_if(members.begin(), members.end(), unlabeled); stranger != members.end()) {
+    throw Error(dataset.samples[stranger->sample].path +
+                " has no identity to train with; use a folder per identity, "
+                "names such as 0002_c1.jpg, or a CSV with the columns path, identity and camera");
+  }
+  std::erase_if(members, [](const Member& member) { return is_junk(member.identity); });
+  LabelCoder coder({members});
+  if (supervised) check_xqda_labels(coder.encode(members));  // Before the slow part.
+  if (supervised && !coder.has_cameras())
+    gatherer.note("the training images have no cameras, or only one: each image is its own camera");
+
+  const auto features = gatherer.features(dataset, kind, members);
+  const Timed timed(gatherer.seconds("train"));
+  return train(*features, kind, coder.encode(members), recipe, gatherer.compute());
+}
+
+Model settings_of(const Model& model) {
+  return {model.input, {model.normalizer.norm, {}, {}, {}}, model.method, model.xqda, {}, model.distance};
+}
+
+void note_shared_identities(Gatherer& gatherer, const Dataset& dataset, const Split& split) {
+  std::set<std::string_view> trained;
+  for (const Member& member : split.train) {
+    // A splits file's training identities may be numbered apart, and then tell nothing.
+    if (dataset.layout == "splits file" || member.identity != dataset.samples[member.sample].identity) return;
+    trained.insert(member.identity);
+  }
+  const auto known = [&](const Member& member) {
+    return !is_junk(member.identity) && trained.contains(member.identity);
+  };
+  if (std::any_of(split.query.begin(), split.query.end(), known)) {
+    gatherer.note("identities of the queries are also in the training part: this is closed-set identification");
+  }
+}
+
+/// Extracts the used samples once. Returns a dataset of them, and renumbers the protocol's members to match.
+Dataset extract_once(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind, Protocol& protocol) {
+  std::vector<std::vector<Member>*> parts;
+  for (Split& split : protocol.splits)
+    parts.insert(parts.end(), {&split.train, &split.query, &split.gallery, &split.query_pool});
+  std::vector<bool> used(dataset.size());
+  for (const std::vector<Member>* part : parts) {
+    for (const Member& member : *part) used[member.sample] = used[member.sample] || !is_junk(member.identity);
+  }
+  std::vector<Member> members = members_of(dataset);
+  std::erase_if(members, [&](const Member& member) { return !used[member.sample]; });
+  Dataset stored{.name = dataset.name, .layout = dataset.layout, .multi_shot = dataset.multi_shot, .kind = kind};
+  stored.features = gatherer.features(dataset, kind, members);
+  stored.samples = picked(dataset.samples, samples_of(members));
+
+  std::vector<Index> row_of(dataset.size(), -1);
+  for (Index row = 0; row < stored.size(); ++row) row_of[members[row].sample] = row;
+  for (std::vector<Member>* part : parts) {
+    for (Member& member : *part) member.sample = row_of[member.sample];
+    std::erase_if(*part, [](const Member& member) { return member.sample < 0; });
+  }
+  return stored;
+}
+
+}  // namespace
+
+Training train(const Dataset& dataset, std::vector<Member> members, const Recipe& recipe, const JobOptions& job) {
+  Training result;
+  Gatherer gatherer(job, result.record);
+  gatherer.admit(dataset);
+  result.model = learn(gatherer, dataset, kind_of(dataset, recipe.descriptor), members, recipe);
+  std::set<std::string_view> identities;
+  for (const Member& member : members) identities.insert(member.identity);
+  result.images = std::ssize(members);
+  result.identities = std::ssize(identities) - static_cast<Index>(identities.count(""));
+  return result;
+}
+
+SplitDataset with_features(const Dataset& dataset, Protocol protocol, const DescriptorOptions& descriptor,
+                           const JobOptions& job, JobRecord& record) {
+  Gatherer gatherer(job, record);
+  Dataset stored = extract_once(gatherer, dataset, kind_of(dataset, descriptor), protocol);
+  return {std::move(stored), std::move(protocol)};
+}
+
+Evaluation run(const Dataset& dataset, const Protocol& protocol, const Recipe& recipe, const MatchOptions& match,
+               const JobOptions& job) {
+  if (protocol.splits.empty()) throw Error("the protocol has no splits");
+  if (match.rerank) validate(*match.rerank);
+  Evaluation result{
+      .dataset = dataset.name, .layout = dataset.layout, .protocol = protocol.description, .match = match};
+  result.match.multi_shot = match.multi_shot.value_or(dataset.multi_shot);
+  Gatherer gatherer(job, result.record);
+  gatherer.admit(dataset);
+  const FeatureKind kind = kind_of(dataset, recipe.descriptor);
+
+  // With one split, test images stream through the model, and their descriptors are never held.
+  Protocol splits = protocol;
+  std::optional<Dataset> stored;
+  if (dataset.images && splits.splits.size() > 1) stored = extract_once(gatherer, dataset, kind, splits);
+  const Dataset& data = stored ? *stored : dataset;
+  for (Split& split : splits.splits) {
+    const Model model = learn(gatherer, data, kind, split.train, recipe);
+    note_shared_identities(gatherer, data, split);
+    result.splits.push_back(
+        score(gatherer, model, {data, split.query}, {data, split.gallery}, split.query_pool, result.match));
+    result.settings = settings_of(model);
+  }
+  return result;
+}
+
+Evaluation evaluate(const Dataset& queries, const Dataset& gallery, const Model& model, const MatchOptions& match,
+                    const JobOptions& job) {
+  if (match.rerank) validate(*match.rerank);
+  Evaluation result{.dataset = fmt::format("{} against {}", queries.name, gallery.name),
+                    .layout = queries.layout,
+                    .protocol = "every query against the whole gallery",
+                    .settings = settings_of(model),
+                    .match = match};
+  result.match.multi_shot = match.multi_shot.value_or(false);
+  Gatherer gatherer(job, result.record);
+  gatherer.admit(queries);
+  gatherer.admit(gallery);
+  result.splits.push_back(
+      score(gatherer, model, {queries, members_of(queries)}, {gallery, members_of(gallery)}, {}, result.match));
+  return result;
+}
+
+Model plain_model(const Dataset& queries, const Dataset& gallery, const Recipe& recipe) {
+  if (queries.features && gallery.features) require_same_kind(queries.kind, queries.name, gallery.kind, gallery.name);
+  const Dataset& stored = queries.features ? queries : gallery;
+  const FeatureKind kind = kind_of(stored, recipe.descriptor);
+  if (!kind.descriptor && (queries.images || gallery.images)) {
+    throw Error(stored.name + " cannot be compared with images without the model that made it; pass --model");
+  }
+  const Normalizer normalizer{recipe.norm.value_or(Norm::none), kind.blocks, {}, {}};
+  if (normalizer.needs_training()) {
+    throw OptionError(fmt::format("norm {} is learned from training images: train a model and pass --model",
+                                  name_of(normalizer.norm)));
+  }
+  return {kind, normalizer, Method::none, {}, {}, recipe.distance.value_or(Distance::euclidean)};
+}
+
+}  // namespace gaussid

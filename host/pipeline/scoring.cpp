@@ -1,0 +1,95 @@
+#include "host/pipeline/scoring.h"
+
+#include <unordered_map>
+
+#include "host/core/stopwatch.h"
+#include "host/core/text.h"
+#include "host/core/vectors.h"
+#include "host/evaluate/labels.h"
+#include "host/io/file.h"
+
+namespace gaussid {
+namespace {
+
+/// Numbers images so that one and the same has one number on both sides.
+class ImageNumbers {
+ public:
+  std::vector<Index> of(const Side& side) {
+    const Dataset& dataset = side.dataset;
+    // Foreign features' paths may be mere names that two sets share, so the values must agree too.
+    const bool foreign = dataset.features && !dataset.kind.descriptor && dataset.kind.model_id.empty();
+    const Matrix<float> row(1, foreign ? dataset.features->cols() : 0);
+    std::vector<Index> numbers;
+    for (const Member& member : side.members) {
+      if (foreign) dataset.features->read({&member.sample, 1}, row);
+      const std::uint64_t key =
+          checksum(dataset.samples[member.sample].path, checksum(row.data(), row.row(0).size_bytes()));
+      numbers.push_back(numbers_.try_emplace(key, std::ssize(numbers_)).first->second);
+    }
+    return numbers;
+  }
+
+ private:
+  std::unordered_map<std::uint64_t, Index> numbers_;
+};
+
+/// Replaces each query by the mean of the pool's vectors of its identity and camera, if there are any.
+void average_queries(std::span<const Member> queries, FloatRows vectors, std::span<const Member> pool,
+                     ConstFloatRows pooled) {
+  std::map<std::pair<std::string, std::string>, std::vector<Index>> shots;
+  for (Index i = 0; i < std::ssize(pool); ++i) shots[{pool[i].identity, pool[i].camera}].push_back(i);
+  for (Index q = 0; q < vectors.rows(); ++q) {
+    const std::vector<Index>& own = shots[{queries[q].identity, queries[q].camera}];
+    if (!own.empty()) scale(vectors.row(q), 0);
+    for (const Index i : own) add_scaled(vectors.row(q), 1 / static_cast<double>(own.size()), pooled.row(i));
+  }
+}
+
+void drop_junk(std::vector<Member>& members) {
+  std::erase_if(members, [](const Member& member) { return is_junk(member.identity); });
+}
+
+}  // namespace
+
+Scores score(Gatherer& gatherer, const Model& model, Side queries, Side gallery, std::vector<Member> pool,
+             const MatchOptions& match) {
+  for (Side* side : {&queries, &gallery}) {
+    drop_junk(side->members);
+    const auto labeled = [](const Member& member) { return !member.identity.empty(); };
+    if (std::none_of(side->members.begin(), side->members.end(), labeled)) {
+      throw Error(side->dataset.name +
+                  " has no image with an identity to score; use a folder per identity, names such "
+                  "as 0002_c1.jpg, or a CSV with the columns path, identity and camera");
+    }
+  }
+  LabelCoder coder({queries.members, gallery.members});
+  Matrix<float> query_vectors = gatherer.vectors(queries.dataset, model, queries.members);
+  Matrix<float> gallery_vectors = gatherer.vectors(gallery.dataset, model, gallery.members);
+  if (match.multi_query && !coder.has_cameras()) throw Error("--multi-query needs at least two cameras");
+  if (match.multi_query && pool.empty()) {
+    gatherer.note("there is no gt_bbox, so a query is the mean of the queries of its identity and camera");
+    average_queries(queries.members, query_vectors, queries.members, Matrix<float>::copy_of(query_vectors));
+  } else if (match.multi_query) {
+    std::set<std::string> asked;
+    for (const Member& member : queries.members) asked.insert(member.identity);
+    std::erase_if(pool, [&](const Member& member) { return !asked.contains(member.identity); });
+    const Matrix<float> pooled = gatherer.vectors(queries.dataset, model, pool);
+    average_queries(queries.members, query_vectors, pool, pooled);
+  }
+
+  const Timed timed(gatherer.seconds("match"));
+  ImageNumbers images;
+  if (!coder.has_cameras()) gatherer.note("the test images have no cameras, or only one: each image is its own camera");
+  const auto labels_of = [&](const Side& side) {
+    return coder.encode(side.members, coder.has_cameras() ? std::vector<Index>() : images.of(side));
+  };
+  const std::vector<Label> query_labels = labels_of(queries), gallery_labels = labels_of(gallery);
+  const auto distances = match.rerank ? reranked_distances(std::move(query_vectors), std::move(gallery_vectors),
+                                                           model.distance, *match.rerank, gatherer.compute())
+                                      : vector_distances(std::move(query_vectors), std::move(gallery_vectors),
+                                                         model.distance, gatherer.compute());
+  return match.multi_shot.value_or(false) ? evaluate_multi_shot(*distances, query_labels, gallery_labels)
+                                          : evaluate(*distances, query_labels, gallery_labels);
+}
+
+}  // namespace gaussid
