@@ -5,6 +5,10 @@ target_compile_definitions(gaussid_internal INTERFACE GAUSSID_VERSION="${PROJECT
 target_link_libraries(gaussid_internal INTERFACE fmt::fmt)
 # Option structs are meant to be filled in part. Without errno and traps, loops with square roots and selects vectorize.
 set(flags -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 reports both falsely, inside std::string and std::optional.
+  list(APPEND flags -Wno-restrict -Wno-maybe-uninitialized)
+endif()
 if(GAUSSID_WERROR)
   list(APPEND flags -Werror)
 endif()

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+set(cases ${PROJECT_BINARY_DIR}/cases)
+add_test(NAME oracle_cases COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/oracle/make_cases.py ${cases})
+set_tests_properties(oracle_cases PROPERTIES FIXTURES_SETUP cases)
+
+function(gaussid_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED cases ENVIRONMENT "GAUSSID_CASES=${cases};RC_PARAMS=seed=1")
+endfunction()
+
+# One suite, linked once with the real CUDA backend and once with each emulation.
+add_library(gaussid_suite OBJECT
+  host/evaluate_test.cpp
+  host/io_test.cpp
+  host/learn_test.cpp
+  kernels/descriptor_test.cpp
+  kernels/spd_test.cpp
+  support/support.cpp)
+target_compile_options(gaussid_suite PRIVATE -O1)
+target_link_libraries(gaussid_suite PUBLIC gaussid_internal GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+
+add_executable(gaussid_tests)
+target_link_libraries(gaussid_tests PRIVATE gaussid_suite gaussid)
+gaussid_test(suite gaussid_tests)
+
+add_test(NAME cli COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_tests_properties(cli PROPERTIES ENVIRONMENT GAUSSID=$<TARGET_FILE:gaussid_cli>)
+
+if(NOT GAUSSID_SANITIZE)
+  add_subdirectory(emulation)
+endif()

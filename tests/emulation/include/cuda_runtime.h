@@ -1,0 +1,95 @@
+#pragma once
+
+// The part of CUDA that gaussid uses, on the host: a thread per CUDA thread, and a block at a time. Streams put off
+// their work until they are waited for, and fresh device memory is NaN, so a missing wait or write shows in results.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <tuple>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own names.
+#define __global__
+#define __device__
+#define __grid_constant__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __shared__ static
+#define CUDART_VERSION 13000
+
+struct alignas(16) float4 {
+  float x, y, z, w;
+};
+
+struct dim3 {
+  explicit constexpr dim3(unsigned first = 1) : x(first) {}
+  unsigned x;
+};
+
+extern constinit thread_local dim3 threadIdx, blockIdx, blockDim;
+
+enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInvalidValue, cudaErrorInsufficientDriver };
+enum cudaMemcpyKind { cudaMemcpyDefault };
+inline constexpr unsigned cudaStreamNonBlocking = 1;
+using cudaStream_t = struct EmulatedStream*;
+
+struct cudaDeviceProp {
+  char name[256];
+  std::size_t totalGlobalMem;
+};
+
+namespace emulation {
+
+/// What tests can do to the emulated machine.
+struct Faults {
+  int gpus = 1;
+  std::size_t memory_bytes = std::size_t{4} << 30U;
+  bool skip_kernels = false;
+};
+
+Faults& faults();
+bool is_device_memory(const void* pointer);
+void enqueue(cudaStream_t stream, std::function<void()> work);
+void run_grid(unsigned blocks, unsigned threads, const std::function<void()>& kernel);
+std::uint64_t exchange(std::uint64_t bits, unsigned lane_mask);
+
+}  // namespace emulation
+
+void __syncthreads();
+void __syncwarp();
+
+template <class T>
+T __shfl_xor_sync(unsigned /*members*/, T value, int lane_mask) {
+  return static_cast<T>(
+      std::bit_cast<double>(emulation::exchange(std::bit_cast<std::uint64_t>(double{value}), lane_mask)));
+}
+
+const char* cudaGetErrorString(cudaError_t status);
+cudaError_t cudaGetLastError();
+cudaError_t cudaGetDeviceCount(int* count);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int gpu);
+cudaError_t cudaSetDevice(int gpu);
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
+cudaError_t cudaMalloc(void** memory, std::size_t bytes);
+cudaError_t cudaFree(void* memory);
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes);
+cudaError_t cudaFreeHost(void* memory);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream);
+cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                              std::size_t width, std::size_t height, cudaMemcpyKind kind, cudaStream_t stream);
+
+template <class... Parameters>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** pointers,
+                             std::size_t /*shared*/, cudaStream_t stream) {
+  if (grid.x == 0 || block.x == 0 || block.x > 1024) return cudaErrorInvalidValue;
+  const auto arguments = [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return std::tuple(*static_cast<Parameters*>(pointers[I])...);
+  }(std::index_sequence_for<Parameters...>{});
+  emulation::enqueue(stream, [=] { emulation::run_grid(grid.x, block.x, [&] { std::apply(kernel, arguments); }); });
+  return cudaSuccess;
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

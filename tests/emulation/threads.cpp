@@ -1,0 +1,80 @@
+// CUDA's threads, barriers and shuffles on the host.
+
+#include <cuda_runtime.h>
+
+#include <atomic>
+#include <barrier>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "gaussid/compute.h"
+
+constinit thread_local dim3 threadIdx, blockIdx, blockDim;  // NOLINT(readability-identifier-naming)
+
+namespace {
+
+constexpr unsigned kWarpSize = 32;
+
+struct Warp {
+  std::barrier<> barrier{kWarpSize};
+  std::atomic<std::uint64_t> arrivals = 0;
+  std::atomic<std::uint64_t> offered[2][kWarpSize];
+};
+
+struct Block {
+  explicit Block(unsigned threads) : barrier(threads), finished(threads), warps(threads / kWarpSize) {}
+
+  std::barrier<> barrier, finished;
+  std::deque<Warp> warps;
+};
+
+#ifdef __SANITIZE_THREAD__
+// oneTBB's own synchronization is invisible to ThreadSanitizer, so only CUDA's threads run side by side.
+const gaussid::ThreadLimit kOneHostThread(1);
+#endif
+
+Block* running = nullptr;
+thread_local std::uint64_t exchanges = 0;
+
+Warp& own_warp() { return running->warps[threadIdx.x / kWarpSize]; }
+
+}  // namespace
+
+void __syncthreads() { running->barrier.arrive_and_wait(); }  // NOLINT(bugprone-reserved-identifier)
+void __syncwarp() { own_warp().barrier.arrive_and_wait(); }   // NOLINT(bugprone-reserved-identifier)
+
+// Relaxed atomics with fences, which ThreadSanitizer does not model: to it a shuffle orders no other memory, as on a
+// GPU.
+std::uint64_t emulation::exchange(std::uint64_t bits, unsigned lane_mask) {
+  Warp& warp = own_warp();
+  const unsigned lane = threadIdx.x % kWarpSize;
+  auto& offered = warp.offered[exchanges % 2];
+  offered[lane].store(bits, std::memory_order_relaxed);
+  std::atomic_thread_fence(std::memory_order_release);
+  warp.arrivals.fetch_add(1, std::memory_order_relaxed);
+  ++exchanges;
+  while (warp.arrivals.load(std::memory_order_relaxed) < exchanges * kWarpSize) std::this_thread::yield();
+  std::atomic_thread_fence(std::memory_order_acquire);
+  return offered[lane ^ lane_mask].load(std::memory_order_relaxed);
+}
+
+void emulation::run_grid(unsigned blocks, unsigned threads, const std::function<void()>& kernel) {
+  if (faults().skip_kernels) return;
+  static std::mutex one_at_a_time;  // Shared memory is static.
+  const std::lock_guard lock(one_at_a_time);
+  Block block(threads);
+  running = &block;
+  std::vector<std::jthread> team;
+  for (unsigned thread = 0; thread < threads; ++thread) {
+    team.emplace_back([&, thread] {
+      threadIdx.x = thread;
+      blockDim.x = threads;
+      for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
+        kernel();
+        block.finished.arrive_and_wait();
+      }
+    });
+  }
+}
