@@ -1,0 +1,7 @@
+find_package(benchmark REQUIRED)
+
+add_executable(gaussid_kernel_bench kernel_bench.cpp)
+target_link_libraries(gaussid_kernel_bench PRIVATE gaussid gaussid_internal benchmark::benchmark_main)
+
+add_executable(gaussid_time_call time_call.cpp)
+target_link_libraries(gaussid_time_call PRIVATE gaussid gaussid_internal)
