@@ -24,10 +24,11 @@ gaussid_part(io
   io/foreign_features.cpp
   io/image_files.cpp
   io/image_labels.cpp
-  io/joined_rows.cpp
+  io/derived_rows.cpp
   io/layouts.cpp
   io/manifest.cpp
   io/mat.cpp
+  io/mat_matrices.cpp
   io/model_file.cpp
   io/npy.cpp
   io/open_dataset.cpp
@@ -40,6 +41,7 @@ gaussid_part(descriptor
 gaussid_part(normalize
   normalize/normalize.cpp)
 gaussid_part(learn
+  learn/hubness.cpp
   learn/lanczos.cpp
   learn/pairs.cpp
   learn/xqda.cpp

@@ -60,6 +60,13 @@ inline std::vector<Index> indices(Index count, Index first = 0) {
   return all;
 }
 
+/// At most `most` of the indices below `count`, evenly apart.
+inline std::vector<Index> spread_indices(Index count, Index most) {
+  std::vector<Index> some = indices(std::min(count, most));
+  for (Index& i : some) i = i * count / std::ssize(some);
+  return some;
+}
+
 template <class Values>
 auto picked(const Values& values, std::span<const Index> positions) {
   std::vector<std::remove_cvref_t<decltype(values[0])>> result;

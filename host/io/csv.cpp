@@ -22,7 +22,7 @@ bool looks_like_formula(std::string_view cell) {
 }
 
 /// Calls on_row(cells, number) until it returns false. Returns the row in which the quoting is broken, or 0.
-Index parse(std::string_view text, char delimiter, bool strict, const std::function<bool(CsvRow&, Index)>& on_row) {
+Index parse(std::string_view text, char delimiter, const std::function<bool(CsvRow&, Index)>& on_row) {
   struct State {
     CsvRow cells;
     std::vector<std::pair<CsvRow, Index>> finished;
@@ -41,7 +41,7 @@ Index parse(std::string_view text, char delimiter, bool strict, const std::funct
     if (!second_half_of_crlf) s.finished.emplace_back(std::exchange(s.cells, {}), ++s.rows);
   };
   csv_parser parser{};
-  csv_init(&parser, CSV_REPALL_NL | (strict ? CSV_STRICT_FINI : 0));
+  csv_init(&parser, CSV_REPALL_NL);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
   csv_set_delim(&parser, delimiter);
   csv_set_space_func(&parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
@@ -49,6 +49,8 @@ Index parse(std::string_view text, char delimiter, bool strict, const std::funct
     const std::string_view piece = text.substr(0, 1 << 14);
     text.remove_prefix(piece.size());
     more = !piece.empty();
+    // Strict only at the end: a stray quote within a cell is harmless, and one left open has swallowed rows.
+    if (!more) csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     const bool broken = more ? csv_parse(&parser, piece.data(), piece.size(), end_cell, end_row, &state) != piece.size()
                              : csv_fini(&parser, end_cell, end_row, &state) != 0;
     for (auto& [cells, number] : std::exchange(state.finished, {})) {
@@ -68,7 +70,7 @@ struct Header {
 Header find_header(std::string_view text, std::span<const std::string_view> key_columns) {
   Header best;
   for (const char delimiter : {',', ';', '\t'}) {
-    parse(text, delimiter, false, [&](CsvRow& cells, Index row) {
+    parse(text, delimiter, [&](CsvRow& cells, Index row) {
       for (std::string& cell : cells) cell = lowercase(trimmed(cell));
       if (std::find_first_of(cells.begin(), cells.end(), key_columns.begin(), key_columns.end()) == cells.end()) {
         return row < kHeaderSearchRows;
@@ -93,7 +95,7 @@ void read_csv(const std::string& path, std::span<const std::string_view> key_col
   }
   on_header(header.names);
   const auto blank = [](const std::string& cell) { return trimmed(cell).empty(); };
-  const Index broken = parse(text, header.delimiter, true, [&](CsvRow& cells, Index row) {
+  const Index broken = parse(text, header.delimiter, [&](CsvRow& cells, Index row) {
     if (row <= header.row || std::all_of(cells.begin(), cells.end(), blank)) return true;
     if (cells.size() > header.names.size() &&
         !std::all_of(cells.begin() + std::ssize(header.names), cells.end(), blank)) {

@@ -1,8 +1,6 @@
-// cuhk-03.mat is an HDF5 file of references. It is read with HDF5 itself, an image at a time: matio would load a whole
-// variable, which is a gigabyte. HDF5 shows MATLAB's arrays with their axes reversed.
+// cuhk-03.mat holds cells of references to images, which are read one at a time.
 
 #include <fmt/core.h>
-#include <hdf5.h>
 
 #include <map>
 #include <mutex>
@@ -12,6 +10,7 @@
 #include "host/core/text.h"
 #include "host/image/codecs.h"
 #include "host/io/file.h"
+#include "host/io/hdf5_file.h"
 #include "host/io/layouts.h"
 #include "host/io/mat.h"
 
@@ -21,45 +20,6 @@ namespace {
 constexpr Index kShots = 10, kShotsPerCamera = 5;
 // The last two camera pairs are not part of the classic protocol.
 constexpr Index kClassicPairs = 3;
-
-class Hdf5Id {
- public:
-  explicit Hdf5Id(hid_t id) : id_(id) {
-    if (id < 0) throw ImageError("the file is damaged, or is not CUHK03's cuhk-03.mat");
-  }
-  ~Hdf5Id() { H5Idec_ref(id_); }
-  Hdf5Id(const Hdf5Id&) = delete;
-  Hdf5Id& operator=(const Hdf5Id&) = delete;
-
-  operator hid_t() const { return id_; }
-
-  std::vector<hsize_t> shape() const {
-    const Hdf5Id space(H5Dget_space(id_));
-    std::vector<hsize_t> shape(std::max(H5Sget_simple_extent_ndims(space), 0));
-    H5Sget_simple_extent_dims(space, shape.data(), nullptr);
-    return shape;
-  }
-
-  template <class T>
-  std::vector<T> values(hid_t type) const {
-    const hssize_t count = H5Sget_simple_extent_npoints(Hdf5Id(H5Dget_space(id_)));
-    std::vector<T> values(std::clamp<hssize_t>(count, 0, 3 * kMaxImagePixels));
-    if (std::ssize(values) != count || H5Dread(id_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
-      throw ImageError("the file is damaged, or is not CUHK03's cuhk-03.mat");
-    }
-    return values;
-  }
-
-  std::vector<hobj_ref_t> cells() const { return values<hobj_ref_t>(H5T_STD_REF_OBJ); }
-
- private:
-  hid_t id_;
-};
-
-hid_t open_quietly(const std::string& path) {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  return H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-}
 
 struct Shot {
   Index pair, person, shot;  ///< From 1.
@@ -71,13 +31,13 @@ struct Shot {
 
 class Archive final : public ImageSource {
  public:
-  explicit Archive(const std::string& path) : path_(path), file_(open_quietly(path)) {}
+  explicit Archive(const std::string& path) : path_(path), file_(Hdf5Id::open(path)) {}
 
   /// Lists the images of `detected` or `labeled`, under paths such as cuhk-03.mat/detected/1_001_1_01.png.
   std::vector<std::pair<Shot, std::string>> list(const std::string& variant) {
     std::vector<std::pair<Shot, std::string>> shots;
     Index pair = 0;
-    for (const hobj_ref_t table : variable(variant).cells()) {
+    for (const hobj_ref_t table : file_.member(variant).cells()) {
       const std::vector<hobj_ref_t> images = follow(table).cells();
       const Index persons = std::ssize(images) / kShots;
       ++pair;
@@ -95,7 +55,7 @@ class Archive final : public ImageSource {
   /// The camera pair and person of each classic split's test identities.
   std::vector<std::set<std::pair<Index, Index>>> test_sets() const {
     std::vector<std::set<std::pair<Index, Index>>> sets;
-    for (const hobj_ref_t table : variable("testsets").cells()) {
+    for (const hobj_ref_t table : file_.member("testsets").cells()) {
       const std::vector<std::int64_t> values = follow(table).values<std::int64_t>(H5T_NATIVE_INT64);
       sets.emplace_back();
       for (std::size_t i = 0; i < values.size() / 2; ++i) sets.back().emplace(values[i], values[values.size() / 2 + i]);
@@ -106,7 +66,7 @@ class Archive final : public ImageSource {
   Image read(const std::string& path) const override {
     try {
       std::unique_lock lock(mutex_);
-      H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // The setting is per thread.
+      Hdf5Id::silence();
       const auto [shape, planes] = [&] {
         const Hdf5Id array = follow(images_.at(path));
         return std::pair(array.shape(), array.values<std::uint8_t>(H5T_NATIVE_UINT8));
@@ -121,7 +81,7 @@ class Archive final : public ImageSource {
         }
       }
       return image;
-    } catch (const ImageError& failure) {
+    } catch (const Error& failure) {
       throw ImageError(fmt::format("{}: {}", path, failure.what()));
     }
   }
@@ -129,7 +89,6 @@ class Archive final : public ImageSource {
   std::uint64_t stamp(const std::string& /*path*/) const override { return file_stamp(path_); }
 
  private:
-  Hdf5Id variable(const std::string& name) const { return Hdf5Id(H5Dopen2(file_, name.c_str(), H5P_DEFAULT)); }
   Hdf5Id follow(hobj_ref_t reference) const {
     return Hdf5Id(H5Rdereference2(file_, H5P_DEFAULT, H5R_OBJECT, &reference));
   }
@@ -179,7 +138,7 @@ Dataset read_cuhk03(const std::string& file, const std::string& protocol) {
     if (const auto entry = listed.extract(shot.name())) sample.roles = entry.mapped();
     if (classic ? shot.pair <= kClassicPairs : !sample.roles.empty()) dataset.samples.push_back(std::move(sample));
   }
-  if (!listed.empty()) throw ImageError("it lacks " + listed.begin()->first + ", which the 767/700 protocol lists");
+  if (!listed.empty()) throw Error(file + ": it lacks " + listed.begin()->first + ", which the 767/700 protocol lists");
   return dataset;
 }
 
@@ -195,7 +154,7 @@ Dataset open_cuhk03(const std::string& file, const DatasetOptions& options) {
   File::open(file);
   try {
     return read_cuhk03(file, protocol);
-  } catch (const ImageError& failure) {
+  } catch (const Hdf5Error& failure) {
     throw Error(fmt::format("{}: {}", file, failure.what()));
   }
 }

@@ -6,10 +6,10 @@
 #include "host/core/parallel.h"
 #include "host/core/text.h"
 #include "host/core/vectors.h"
+#include "host/io/derived_rows.h"
 #include "host/io/image_files.h"
-#include "host/io/joined_rows.h"
 #include "host/io/manifest.h"
-#include "host/io/mat.h"
+#include "host/io/mat_matrices.h"
 #include "host/io/npy.h"
 
 namespace gaussid {
@@ -39,10 +39,9 @@ std::string find_labels(const fs::path& file) {
 /// MATLAB users keep images in rows or in columns; the number of labels tells which.
 SharedRows open_mat(const std::string& path, Index images) {
   const auto [name, variable] = split_variable(path);
-  const MatFile file(name);
-  std::vector<MatFile::MatrixInfo> fitting;
+  std::vector<MatMatrix> fitting;
   std::vector<std::string> all;
-  for (const MatFile::MatrixInfo& matrix : file.matrices()) {
+  for (const MatMatrix& matrix : matrices_in_mat(name)) {
     all.push_back(fmt::format("{} ({} x {})", matrix.name, matrix.rows, matrix.cols));
     const bool wanted = variable.empty() || matrix.name == variable;
     if (wanted && (matrix.rows == images || matrix.cols == images)) fitting.push_back(matrix);
@@ -55,7 +54,9 @@ SharedRows open_mat(const std::string& path, Index images) {
     throw Error(fmt::format("{}: the labels have {} rows, but no matrix has that many rows or columns; it holds: {}",
                             path, images, fmt::join(all, ", ")));
   }
-  return std::make_shared<RowsInMemory>(file.read(fitting.front().name).matrix(fitting.front().rows != images));
+  Matrix<float> columns = fitting.front().read_columns();
+  if (fitting.front().rows != images) return std::make_shared<RowsInMemory>(std::move(columns));
+  return transposed(RowsInMemory(columns));
 }
 
 void require_finite(const FeatureRows& block, const std::string& file, const std::vector<Sample>& samples) {

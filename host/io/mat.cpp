@@ -9,6 +9,23 @@
 namespace gaussid {
 namespace {
 
+// On damaged data matio logs a complaint, and returns what it has.
+thread_local bool complained = false;
+
+/// matio reads a truncated version 5 file without complaint. Its variables state their lengths, and must end with it.
+bool is_whole(const std::string& path) {
+  constexpr Index kHeaderBytes = 128;
+  const std::string header = read_start(path, kHeaderBytes);
+  if (!header.starts_with("MATLAB") || std::ssize(header) < kHeaderBytes) return false;
+  if (header.starts_with("MATLAB 7.3")) return true;
+  const File file = File::open(path);
+  Index end = kHeaderBytes;
+  for (std::uint32_t tag[2]; file.read_some(end, tag, sizeof tag) == sizeof tag;) {
+    end += Index{sizeof tag} + (header.ends_with("IM") ? tag[1] : __builtin_bswap32(tag[1]));
+  }
+  return end <= file.size();
+}
+
 bool is_real(const matvar_t& value) {
   return value.class_type >= MAT_C_DOUBLE && value.class_type <= MAT_C_UINT64 && value.isComplex == 0;
 }
@@ -77,44 +94,37 @@ std::string MatValue::text() const {
   return {codes.begin(), codes.end()};
 }
 
-Matrix<float> MatValue::matrix(bool transposed) const {
-  const auto rows = static_cast<Index>(value_->dims[0]), cols = size() / std::max<Index>(rows, 1);
-  Matrix<float> matrix(transposed ? cols : rows, transposed ? rows : cols);
-  visit_numbers([&](const auto* data) {
-    constexpr Index kBand = 64;
-    for (Index first = 0; first < rows; first += kBand) {
-      for (Index j = 0; j < cols; ++j) {
-        for (Index i = first; i < std::min(first + kBand, rows); ++i) {
-          (transposed ? matrix(j, i) : matrix(i, j)) = static_cast<float>(data[j * rows + i]);
-        }
-      }
-    }
-  });
+Matrix<float> MatValue::columns() const {
+  const auto rows = static_cast<Index>(value_->dims[0]);
+  Matrix<float> matrix(size() / std::max<Index>(rows, 1), rows);
+  visit_numbers([&](const auto* data) { std::copy_n(data, size(), matrix.data()); });
   return matrix;
 }
 
 MatFile::MatFile(std::string path) : path_(std::move(path)) {
-  Mat_LogInitFunc("gaussid", [](int, char*) {});
-  mat_t* file = read_start(path_, 6) == "MATLAB" ? Mat_Open(path_.c_str(), MAT_ACC_RDONLY) : nullptr;
+  Mat_LogInitFunc("gaussid", [](int level, char*) { complained = complained || level <= MATIO_LOG_LEVEL_CRITICAL; });
+  mat_t* file = is_whole(path_) ? Mat_Open(path_.c_str(), MAT_ACC_RDONLY) : nullptr;
   if (file == nullptr) throw Error(path_ + ": this is not a whole MATLAB file of version 5 to 7.3");
   file_ = {file, Mat_Close};
 }
 
-std::vector<MatFile::MatrixInfo> MatFile::matrices() const {
-  std::vector<MatrixInfo> found;
+std::vector<MatMatrix> MatFile::matrices() const {
+  std::vector<MatMatrix> found;
   Mat_Rewind(file_.get());
   while (const std::unique_ptr<matvar_t, void (*)(matvar_t*)> info{Mat_VarReadNextInfo(file_.get()), Mat_VarFree}) {
     if (is_real(*info) && info->name != nullptr && info->rank == 2 && info->dims[0] > 1 && info->dims[1] > 1) {
-      found.push_back({info->name, static_cast<Index>(info->dims[0]), static_cast<Index>(info->dims[1])});
+      found.push_back({info->name, static_cast<Index>(info->dims[0]), static_cast<Index>(info->dims[1]),
+                       [file = *this, name = std::string(info->name)] { return file.read(name).columns(); }});
     }
   }
   return found;
 }
 
 MatValue MatFile::read(const std::string& variable) const {
-  matvar_t* value = Mat_VarRead(file_.get(), variable.c_str());
-  if (value == nullptr) throw Error(fmt::format("{}: the variable {} is missing or damaged", path_, variable));
-  return {{value, Mat_VarFree}, fmt::format("{}: the variable {}", path_, variable)};
+  complained = false;
+  const std::shared_ptr<matvar_t> value(Mat_VarRead(file_.get(), variable.c_str()), Mat_VarFree);
+  if (!value || complained) throw Error(fmt::format("{}: the variable {} is missing or damaged", path_, variable));
+  return {value, fmt::format("{}: the variable {}", path_, variable)};
 }
 
 }  // namespace gaussid

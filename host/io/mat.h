@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gaussid/matrix.h"
+#include "host/io/mat_matrices.h"
 
 struct matvar_t;
 struct _mat_t;  // NOLINT(bugprone-reserved-identifier): matio's name.
@@ -21,8 +21,8 @@ class MatValue {
   MatValue field(Index index) const;
   std::vector<Index> whole_numbers() const;
   std::string text() const;
-  /// The matrix, with its columns as the rows if `transposed`.
-  Matrix<float> matrix(bool transposed) const;
+  /// A row for each column.
+  Matrix<float> columns() const;
 
  private:
   MatValue part(matvar_t* part) const;
@@ -33,18 +33,11 @@ class MatValue {
   std::string name_;
 };
 
-/// Version 5 to 7.3.
 class MatFile {
  public:
-  struct MatrixInfo {
-    std::string name;
-    Index rows, cols;
-  };
-
   explicit MatFile(std::string path);
 
-  /// The variables that are real matrices with more than one row and column.
-  std::vector<MatrixInfo> matrices() const;
+  std::vector<MatMatrix> matrices() const;
   MatValue read(const std::string& variable) const;
 
  private:

@@ -23,17 +23,20 @@ struct Tensor {
 
 /// Doubles come first, so that every array is aligned.
 std::vector<Tensor> tensors_of(const Model& model) {
-  const Matrix<float>& directions = model.projection.directions;
   const auto vector = [](const char* name, const char* type, const auto& values) {
     return Tensor{name, type, {std::ssize(values)}, std::as_bytes(std::span(values))};
   };
+  const auto matrix = [](const char* name, ConstFloatRows values) {
+    return Tensor{name,
+                  "F32",
+                  {values.rows(), values.cols()},
+                  std::as_bytes(std::span(values.data(), values.rows() * values.cols()))};
+  };
   std::vector<Tensor> tensors{vector("normalization.whiteners", "F64", model.normalizer.whiteners),
                               vector("normalization.mean", "F32", model.normalizer.mean),
-                              {"projection.directions",
-                               "F32",
-                               {directions.rows(), directions.cols()},
-                               std::as_bytes(std::span(directions.data(), directions.rows() * directions.cols()))},
-                              vector("projection.center", "F32", model.projection.center)};
+                              matrix("projection.directions", model.projection.directions),
+                              vector("projection.center", "F32", model.projection.center),
+                              matrix("hubness.cohort", model.hubness.cohort)};
   std::erase_if(tensors, [](const Tensor& tensor) { return tensor.bytes.empty(); });
   return tensors;
 }
@@ -55,12 +58,28 @@ Header read_header(const File& file) {
   return header;
 }
 
-/// Gives the model's arrays the sizes that its settings call for.
-void size_arrays(Model& model, Index directions) {
+[[noreturn]] void refuse_damaged(const File& file) {
+  throw Error(file.path() + ": the model is truncated or was altered; train it again");
+}
+
+/// Gives the model's arrays the sizes that its settings and the header call for, if the file can hold them.
+void size_arrays(Model& model, const Json& header, const File& file) {
+  const auto fitting = [&](Index rows, Index cols) {
+    if (rows < 1 || rows > file.size() / Index{sizeof(float)} / cols) refuse_damaged(file);
+    return rows;
+  };
+  const auto stored_matrix = [&](const char* name, Index cols) {
+    return Matrix<float>(fitting(header.at(name).at("shape").at(0), cols), cols);
+  };
   const Index length = length_of(model.input.blocks);
-  if (model.normalizer.norm == Norm::e_l2) model.normalizer.mean.resize(length);
-  if (model.normalizer.norm == Norm::i_l2) model.normalizer.whiteners.resize(whitener_values(model.input.blocks));
-  if (model.method != Method::none) model.projection = {{directions, length}, std::vector<float>(directions)};
+  if (model.normalizer.norm == Norm::e_l2) model.normalizer.mean.resize(fitting(length, 1));
+  if (model.normalizer.norm == Norm::i_l2)
+    model.normalizer.whiteners.resize(fitting(whitener_values(model.input.blocks), 1));
+  if (model.method != Method::none) {
+    model.projection.directions = stored_matrix("projection.directions", length);
+    model.projection.center.resize(model.length());
+  }
+  if (model.hubness.strength > 0) model.hubness.cohort = stored_matrix("hubness.cohort", model.length());
 }
 
 }  // namespace
@@ -115,19 +134,13 @@ Model load_model(const fs::path& path) {
     const Header header = read_header(file);
     const Json& metadata = header.json.at("__metadata__");
     Model model = model_from(Json::parse(metadata.at("settings").get<std::string>()));
-    const std::string damaged = path.string() + ": the model is truncated or was altered; train it again";
-    const Index directions =
-        model.method == Method::none ? 1 : header.json.at("projection.center").at("shape").at(0).get<Index>();
-    const Index values = file.size() / Index{sizeof(float)};
-    const bool stores_rows = model.method != Method::none || model.normalizer.needs_training();
-    if (directions < 1 || (stores_rows && directions > values / length_of(model.input.blocks))) throw Error(damaged);
-    size_arrays(model, directions);
+    size_arrays(model, header.json, file);
     for (const Tensor& tensor : tensors_of(model)) {
       const Index offset = header.json.at(tensor.name).at("data_offsets").at(0);
-      if (offset < 0 || offset > file.size() - header.data_offset - std::ssize(tensor.bytes)) throw Error(damaged);
+      if (offset < 0 || offset > file.size() - header.data_offset - std::ssize(tensor.bytes)) refuse_damaged(file);
       file.read(header.data_offset + offset, const_cast<std::byte*>(tensor.bytes.data()), std::ssize(tensor.bytes));
     }
-    if (metadata.at("id") != id_of(model)) throw Error(damaged);
+    if (metadata.at("id") != id_of(model)) refuse_damaged(file);
     return model;
   });
 }

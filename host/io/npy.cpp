@@ -8,7 +8,7 @@
 
 #include "gaussid/error.h"
 #include "host/core/text.h"
-#include "host/core/vectors.h"
+#include "host/io/derived_rows.h"
 
 namespace gaussid {
 namespace {
@@ -116,20 +116,9 @@ NpyLayout parse_npy_header(std::string_view start) {
 
 std::shared_ptr<const FeatureRows> rows_in_file(File file, const NpyLayout& layout) {
   if (!layout.column_major) return std::make_shared<RowsInFile>(std::move(file), layout);
-  NpyLayout transposed = layout;
-  std::swap(transposed.rows, transposed.cols);
-  const RowsInFile columns(std::move(file), transposed);
-  Matrix<float> matrix(layout.rows, layout.cols);
-  constexpr Index kColumns = 16;
-  const Matrix<float> some(kColumns, layout.rows);
-  for (Index first = 0; first < layout.cols; first += kColumns) {
-    const Index count = std::min(kColumns, layout.cols - first);
-    columns.read(indices(count, first), some.row_range(0, count));
-    for (Index i = 0; i < layout.rows; ++i) {
-      for (Index j = 0; j < count; ++j) matrix(i, first + j) = some(j, i);
-    }
-  }
-  return std::make_shared<RowsInMemory>(std::move(matrix));
+  NpyLayout columns = layout;
+  std::swap(columns.rows, columns.cols);
+  return transposed(RowsInFile(std::move(file), columns));
 }
 
 std::shared_ptr<const FeatureRows> open_npy(const std::string& path) {

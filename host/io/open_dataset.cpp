@@ -4,9 +4,9 @@
 
 #include "gaussid/error.h"
 #include "host/core/text.h"
+#include "host/io/derived_rows.h"
 #include "host/io/feature_folder.h"
 #include "host/io/foreign_features.h"
-#include "host/io/joined_rows.h"
 #include "host/io/kinds.h"
 #include "host/io/layouts.h"
 #include "host/io/manifest.h"

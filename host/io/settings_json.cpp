@@ -71,13 +71,16 @@ FeatureKind feature_kind_from(const Json& settings) {
 Json to_json(const Model& model) {
   Json json = to_json(model.input);
   json["norm"] = name_of(model.normalizer.norm);
+  json["per_strip"] = model.normalizer.per_strip;
   json["method"] = name_of(model.method);
   if (model.method == Method::xqda) {
     json["solver"] = name_of(model.xqda.solver);
     json["ridge"] = model.xqda.ridge;
+    json["min_ratio"] = model.xqda.min_ratio;
     json["components"] = model.xqda.components ? Json(*model.xqda.components) : Json();
   }
   json["distance"] = name_of(model.distance);
+  if (model.hubness.strength > 0) json["hubness"] = model.hubness.strength;
   return json;
 }
 
@@ -87,10 +90,13 @@ Model model_from(const Json& settings) {
   model.normalizer.norm = enum_at<Norm>(settings, "norm");
   model.normalizer.blocks = model.input.blocks;
   validate(model.normalizer.norm, model.input.blocks);
+  model.normalizer.per_strip = settings.at("per_strip");
+  model.hubness.strength = settings.value("hubness", 0.0);
   model.method = enum_at<Method>(settings, "method");
   if (model.method == Method::xqda) {
     model.xqda.solver = enum_at<Solver>(settings, "solver");
     model.xqda.ridge = settings.at("ridge");
+    model.xqda.min_ratio = settings.at("min_ratio");
     if (!settings.at("components").is_null()) model.xqda.components = settings.at("components").get<int>();
   }
   model.distance = enum_at<Distance>(settings, "distance");

@@ -19,9 +19,8 @@ struct Glance {
 };
 
 Glance glance_at(const FeatureRows& features, std::span<const Index> order) {
-  const Index count = std::min(kRowsPerRead, std::ssize(order));
-  std::vector<Index> chosen(count);
-  for (Index i = 0; i < count; ++i) chosen[i] = order[even_piece(std::ssize(order), count, i).first];
+  const std::vector<Index> chosen = picked(order, spread_indices(std::ssize(order), kRowsPerRead));
+  const Index count = std::ssize(chosen);
   const Matrix<float> rows(count, features.cols());
   features.read(chosen, rows);
   const std::vector<double> mean = mean_row<float>(rows);
@@ -75,6 +74,9 @@ Projection fit(const FeatureRows& features, std::span<const Label> labels, std::
 void validate(const XqdaOptions& options) {
   if (!(options.ridge > 0 && std::isfinite(options.ridge))) {
     throw OptionError(fmt::format("ridge is {}, but must be above 0", options.ridge));
+  }
+  if (!(options.min_ratio >= 1 && std::isfinite(options.min_ratio))) {
+    throw OptionError(fmt::format("min-ratio is {}, but must be at least 1", options.min_ratio));
   }
   if (options.components.value_or(1) < 1) {
     throw OptionError(fmt::format("components is {}, but must be at least 1", *options.components));

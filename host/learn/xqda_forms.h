@@ -46,9 +46,11 @@ template <class T>
 Matrix<T> xqda_by_svd(Algebra<T>& wide, Algebra<double>& algebra, const TrainingSet<T>& set,
                       const XqdaOptions& options);
 
-/// The length that a direction with ratio σ gets, where it has unit variance within identities: √(1 - 1/σ).
+/// The length that a direction with ratio σ gets, where it has unit variance within identities: √(1 - min_ratio / σ).
 /// If no direction separates identities, the best one is kept at unit variance.
-inline double direction_weight(double ratio) { return ratio > 1 ? std::sqrt(1 - 1 / ratio) : 1; }
+inline double direction_weight(double ratio, const XqdaOptions& options) {
+  return ratio > options.min_ratio ? std::sqrt(1 - options.min_ratio / ratio) : 1;
+}
 
 template <class T>
 void factorize_intra(Algebra<T>& algebra, MatrixView<T> matrix) {

@@ -101,11 +101,12 @@ Matrix<T> xqda_by_gram(Algebra<T>& algebra, const TrainingSet<T>& set, const Xqd
   const GramForm<T> form(algebra, set, options.ridge);
   const EigenProblem<T> problem{set.rows(), [&](MatrixView<T> rows) { form.apply_h(rows); },
                                 [&](MatrixView<T> rows) { form.apply_extra(rows); }};
-  const EigenPairs<T> found = leading_eigenpairs(algebra, problem, 1, options.components);
+  const EigenPairs<T> found = leading_eigenpairs(algebra, problem, options.min_ratio, options.components);
   form.apply_extra(found.vectors);
   // With uᵀ L u = 1, (intra + λ)⁻¹ Xᵀ L u has variance σ within identities.
   for (Index i = 0; i < found.vectors.rows(); ++i) {
-    scale(found.vectors.row(i), direction_weight(found.values[i]) / std::sqrt(std::max(found.values[i], 1e-12)));
+    scale(found.vectors.row(i),
+          direction_weight(found.values[i], options) / std::sqrt(std::max(found.values[i], 1e-12)));
   }
   return form.directions(found.vectors);
 }

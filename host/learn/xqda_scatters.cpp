@@ -79,9 +79,11 @@ Matrix<T> xqda_by_scatters(Algebra<T>& algebra, const TrainingSet<T>& set, const
     copy<T>(algebra.product(rows, kPlain, scatters.extra, kPlain), rows);
     algebra.divide(rows, scatters.intra, kTransposed);
   };
-  EigenPairs<T> found = leading_eigenpairs<T>(algebra, {set.cols, whitened_extra, {}}, 1, options.components);
+  EigenPairs<T> found =
+      leading_eigenpairs<T>(algebra, {set.cols, whitened_extra, {}}, options.min_ratio, options.components);
   algebra.divide(found.vectors, scatters.intra, kPlain);
-  for (Index i = 0; i < found.vectors.rows(); ++i) scale(found.vectors.row(i), direction_weight(found.values[i]));
+  for (Index i = 0; i < found.vectors.rows(); ++i)
+    scale(found.vectors.row(i), direction_weight(found.values[i], options));
   return std::move(found.vectors);
 }
 

@@ -29,12 +29,13 @@ Doubles solve(Algebra<double>& algebra, const TrainingSet<double>& set, const Xq
   algebra.solve(ratio, factor);
   const Doubles singular_vectors(set.cols, set.cols);
   algebra.add_gram(1, ratio, kTransposed, singular_vectors);
-  const Index kept = count_kept(algebra.diagonalize(singular_vectors), 1, options.components);
+  const Index kept =
+      count_kept(algebra.diagonalize(singular_vectors), std::pow(options.min_ratio, 2), options.components);
   const View w = singular_vectors.row_range(set.cols - kept, kept);
 
   const Doubles metric = projected_inverse(algebra, w, scatters.intra);
   const Doubles between = projected_inverse(algebra, w, scatters.extra);
-  for (Index i = 0; i < kept; ++i) add_scaled(metric.row(i), -1, between.row(i));
+  for (Index i = 0; i < kept; ++i) add_scaled(metric.row(i), -options.min_ratio, between.row(i));
   const std::vector<double> weights = algebra.diagonalize(metric);
   const Doubles root(kept, kept);
   for (Index i = 0; i < kept; ++i) {

@@ -3,13 +3,11 @@
 
 #include <fmt/core.h>
 
-#include <limits>
-
 #include "gaussid/error.h"
 #include "host/core/parallel.h"
 #include "host/core/vectors.h"
 #include "host/match/squared_distances.h"
-#include "kernels/simd/kernels.h"
+#include "kernels/nearest.h"
 
 namespace gaussid {
 namespace {
@@ -20,20 +18,6 @@ struct Entry {
 };
 
 using Code = std::vector<Entry>;
-
-/// Writes the positions of the smallest values, ties in order.
-void find_nearest(std::span<const float> row, std::span<int> nearest) {
-  const auto find_below = simd::kernels().find_below;
-  float limit = std::numeric_limits<float>::infinity();
-  std::size_t found = 0;
-  for (Index j = 0; (j += find_below(row.data() + j, std::ssize(row) - j, limit)) < std::ssize(row); ++j) {
-    found = std::min(found + 1, nearest.size());
-    std::size_t place = found - 1;
-    for (; place > 0 && row[nearest[place - 1]] > row[j]; --place) nearest[place] = nearest[place - 1];
-    nearest[place] = static_cast<int>(j);
-    if (found == nearest.size()) limit = row[nearest.back()];
-  }
-}
 
 template <class Make>
 auto for_all_images(Index count, const Make& make) {

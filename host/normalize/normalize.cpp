@@ -101,8 +101,9 @@ Normalizer fit_normalizer(const FeatureRows& features, Norm norm, const std::vec
 void normalize(const Normalizer& normalizer, FloatRows rows, const ComputeOptions& compute) {
   if (normalizer.norm == Norm::none || rows.rows() == 0) return;
   if (rows.cols() != length_of(normalizer.blocks)) throw Error("the features are not as long as the normalizer's");
+  const std::vector<Strip> strips = strips_of(normalizer.blocks);
   if (normalizer.norm == Norm::i_l2) {
-    for (const Strip& strip : strips_of(normalizer.blocks)) {
+    for (const Strip& strip : strips) {
       const FloatRows flattened = rows.col_range(strip.offset, strip.length);
       spd::make_region_matrices(strip.size, flattened, compute)
           ->logs_at({&normalizer.whiteners[strip.whitener], 1, Index{strip.size} * strip.size}, flattened);
@@ -111,6 +112,9 @@ void normalize(const Normalizer& normalizer, FloatRows rows, const ComputeOption
   parallel_ranges(rows.rows(), kRowsPerRead, [&](Range range) {
     for (Index i = range.first; i < range.end(); ++i) {
       if (normalizer.norm == Norm::e_l2) add_scaled(rows.row(i), -1, normalizer.mean);
+      for (const Strip& strip : strips) {
+        if (normalizer.per_strip) scale_to_unit(rows.row(i).subspan(strip.offset, strip.length));
+      }
       for (const Block& block : normalizer.blocks) scale_to_unit(rows.row(i).subspan(block.offset, block.length));
     }
   });

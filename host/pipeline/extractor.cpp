@@ -34,7 +34,8 @@ Extractor::Extractor(const Model& model, const ComputeOptions& compute, Index im
   if (!model.input.descriptor) throw Error("the model was trained on foreign features, so it cannot take images");
   const cuda::Compaction compaction{model.normalizer.mean, model.normalizer.norm != Norm::none,
                                     model.projection.directions};
-  const bool compactable = model.method != Method::none && model.normalizer.norm != Norm::i_l2;
+  const bool compactable =
+      model.method != Method::none && model.normalizer.norm != Norm::i_l2 && !model.normalizer.per_strip;
   Way way = choose_way(*model.input.descriptor, compute, images, compactable ? &compaction : nullptr);
   ComputeOptions after = compute;
   if (way.compacts || way.device == Device::cpu) after.device = Device::cpu;

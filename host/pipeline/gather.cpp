@@ -6,35 +6,17 @@
 #include "host/core/stopwatch.h"
 #include "host/core/text.h"
 #include "host/core/vectors.h"
+#include "host/io/derived_rows.h"
 #include "host/io/npy.h"
 #include "host/pipeline/row_maker.h"
 
 namespace gaussid {
 namespace {
 
-class SelectedRows final : public FeatureRows {
- public:
-  SelectedRows(std::shared_ptr<const FeatureRows> rows, std::vector<Index> positions)
-      : rows_(std::move(rows)), positions_(std::move(positions)) {}
-
-  Index rows() const override { return std::ssize(positions_); }
-  Index cols() const override { return rows_->cols(); }
-  void read(std::span<const Index> rows, FloatRows out) const override { rows_->read(picked(positions_, rows), out); }
-
- private:
-  std::shared_ptr<const FeatureRows> rows_;
-  std::vector<Index> positions_;
-};
-
 /// Descriptors past this go to a temporary file.
 Index bytes_kept_in_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 5; }
 
 }  // namespace
-
-std::shared_ptr<const FeatureRows> selected_rows(std::shared_ptr<const FeatureRows> rows,
-                                                 std::vector<Index> positions) {
-  return std::make_shared<SelectedRows>(std::move(rows), std::move(positions));
-}
 
 std::vector<Index> samples_of(std::span<const Member> members) {
   std::vector<Index> samples;

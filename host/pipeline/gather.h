@@ -41,9 +41,6 @@ class Gatherer {
   std::set<std::string> skipped_;
 };
 
-/// Row i is row positions[i] of `rows`.
-std::shared_ptr<const FeatureRows> selected_rows(std::shared_ptr<const FeatureRows> rows, std::vector<Index> positions);
-
 std::vector<Index> samples_of(std::span<const Member> members);
 
 }  // namespace gaussid

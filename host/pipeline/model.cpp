@@ -2,6 +2,8 @@
 
 #include "host/core/parallel.h"
 #include "host/core/vectors.h"
+#include "host/io/derived_rows.h"
+#include "host/learn/hubness.h"
 #include "host/pipeline/embedder.h"
 #include "kernels/devices.h"
 
@@ -29,7 +31,17 @@ class NormalizedRows final : public FeatureRows {
 }  // namespace
 
 Recipe preset_recipe(Preset /*preset*/) {
-  return {.descriptor = DescriptorOptions{.descriptor = Descriptor::hgd, .mirror = true}, .distance = Distance::cosine};
+  return {.descriptor = DescriptorOptions{.descriptor = Descriptor::hgd, .mirror = true},
+          .norm = Norm::i_l2,
+          .xqda = {.ridge = 4e-4, .min_ratio = 2},
+          .per_strip = true,
+          .hubness = 1};
+}
+
+void validate(const Recipe& recipe) {
+  if (recipe.descriptor) validate(*recipe.descriptor);
+  validate(recipe.xqda);
+  if (!(recipe.hubness >= 0 && recipe.hubness <= 10)) throw OptionError("hubness must be from 0 to 10");
 }
 
 Norm norm_of(const Recipe& recipe, const FeatureKind& kind) {
@@ -38,6 +50,7 @@ Norm norm_of(const Recipe& recipe, const FeatureKind& kind) {
 
 Model train(const FeatureRows& features, const FeatureKind& kind, std::span<const Label> labels, const Recipe& recipe,
             const ComputeOptions& compute) {
+  validate(recipe);
   Model model{
       .input = kind,
       .normalizer = fit_normalizer(features, norm_of(recipe, kind), kind.blocks, compute),
@@ -45,8 +58,14 @@ Model train(const FeatureRows& features, const FeatureKind& kind, std::span<cons
       .xqda = recipe.xqda,
       .projection = {},
       .distance = recipe.distance.value_or(recipe.method == Method::xqda ? Distance::squared : Distance::euclidean)};
+  model.normalizer.per_strip = recipe.per_strip;
   if (recipe.method == Method::xqda) {
     model.projection = fit_xqda(NormalizedRows(features, model.normalizer, compute), labels, recipe.xqda, compute);
+  }
+  if (recipe.hubness > 0) {
+    const std::shared_ptr<const FeatureRows> borrowed(std::shared_ptr<void>(), &features);
+    model.hubness =
+        make_hubness(recipe.hubness, embed(model, *selected_rows(borrowed, cohort_rows(features.rows())), compute));
   }
   return model;
 }
@@ -90,6 +109,7 @@ void Embedder::finish(FloatRows projected) const {
     if (model_.method != Method::none) add_scaled(projected.row(i), -1, model_.projection.center);
     if (model_.distance == Distance::cosine) scale_to_unit(projected.row(i));
   }
+  if (model_.distance != Distance::cosine) push_out_hubs(model_.hubness, projected);
 }
 
 }  // namespace gaussid

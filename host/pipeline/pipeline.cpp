@@ -17,9 +17,9 @@ Model learn(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind,
             const Recipe& recipe) {
   const Norm norm = norm_of(recipe, kind);
   validate(norm, kind.blocks);
-  validate(recipe.xqda);
+  validate(recipe);
   const bool supervised = recipe.method == Method::xqda;
-  if (!supervised && !Normalizer{norm}.needs_training()) members.clear();
+  if (!supervised && !Normalizer{norm}.needs_training() && recipe.hubness == 0) members.clear();
   const auto unlabeled = [&](const Member& member) { return supervised && member.identity.empty(); };
   if (const auto stranger = std::find_if(members.begin(), members.end(), unlabeled); stranger != members.end()) {
     throw Error(dataset.samples[stranger->sample].path +
@@ -38,7 +38,13 @@ Model learn(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind,
 }
 
 Model settings_of(const Model& model) {
-  return {model.input, {model.normalizer.norm, {}, {}, {}}, model.method, model.xqda, {}, model.distance};
+  return {model.input,
+          {model.normalizer.norm, {}, {}, {}, model.normalizer.per_strip},
+          model.method,
+          model.xqda,
+          {},
+          model.distance,
+          {model.hubness.strength, {}}};
 }
 
 void note_shared_identities(Gatherer& gatherer, const Dataset& dataset, const Split& split) {
@@ -151,7 +157,7 @@ Model plain_model(const Dataset& queries, const Dataset& gallery, const Recipe& 
   if (!kind.descriptor && (queries.images || gallery.images)) {
     throw Error(stored.name + " cannot be compared with images without the model that made it; pass --model");
   }
-  const Normalizer normalizer{recipe.norm.value_or(Norm::none), kind.blocks, {}, {}};
+  const Normalizer normalizer{recipe.norm.value_or(Norm::none), kind.blocks, {}, {}, recipe.per_strip};
   if (normalizer.needs_training()) {
     throw OptionError(fmt::format("norm {} is learned from training images: train a model and pass --model",
                                   name_of(normalizer.norm)));

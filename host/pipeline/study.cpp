@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "host/io/joined_rows.h"
+#include "host/io/derived_rows.h"
 
 namespace gaussid {
 namespace {

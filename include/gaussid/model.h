@@ -18,6 +18,17 @@ struct Recipe {
   Method method = Method::xqda;
   XqdaOptions xqda;
   std::optional<Distance> distance;  ///< Default: squared with XQDA, else euclidean.
+  bool per_strip = false;            ///< See Normalizer.
+  double hubness = 0;                ///< See Hubness.
+};
+
+void validate(const Recipe& recipe);
+
+/// A vector in a crowded part of the space is a wrong match for many queries. To move it away from them, each vector
+/// is given the length exp(strength x its mean cosine with its ten nearest training vectors).
+struct Hubness {
+  double strength = 0;   ///< 0 leaves vectors as they are.
+  Matrix<float> cohort;  ///< Training vectors of unit length.
 };
 
 enum class Preset { best };
@@ -37,6 +48,7 @@ struct Model {
   XqdaOptions xqda;       ///< A record of how it was trained.
   Projection projection;  ///< Empty without a method.
   Distance distance = Distance::euclidean;
+  Hubness hubness;
 
   /// Of the compact vectors.
   Index length() const { return method == Method::none ? length_of(input.blocks) : projection.directions.rows(); }

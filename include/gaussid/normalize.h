@@ -16,6 +16,7 @@ struct Normalizer {
   std::vector<Block> blocks;
   std::vector<float> mean;        ///< For e-l2.
   std::vector<double> whiteners;  ///< For i-l2: P^-½ of each strip's Karcher mean P, one full matrix after another.
+  bool per_strip = false;         ///< Give the strips of a block equal lengths.
 
   bool needs_training() const { return norm == Norm::e_l2 || norm == Norm::i_l2; }
 };

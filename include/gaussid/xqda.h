@@ -18,6 +18,8 @@ struct XqdaOptions {
   Solver solver = Solver::eig;
   double ridge = 1e-3;            ///< Added to the intra-identity covariance's diagonal; assumes normalized features.
   std::optional<int> components;  ///< At most this many. Default: every direction that separates identities.
+  /// Keep the directions whose variance between identities is more than this many times that within them.
+  double min_ratio = 1;
 
   bool operator==(const XqdaOptions&) const = default;
 };

@@ -1,10 +1,13 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from program import (
+    PROGRAM,
     QUICK,
     failure,
     gaussid,
@@ -90,7 +93,7 @@ def test_without_cameras_only_the_querys_own_image_is_dropped():
     assert result("evaluate", "people", Path("people").resolve(), *QUICK)["cmc"][0] == 0
 
 
-@pytest.mark.parametrize("options", [(), ("--norm", "i-l2"), ("--distance", "cosine"), ("--method", "none")])
+@pytest.mark.parametrize("options", [(), ("--norm", "i-l2"), ("--distance", "cosine"), ("--method", "none"), ("--hubness", 1, "--per-strip")])
 def test_images_features_and_compact_vectors_score_alike(figures, options):
     gaussid("synthesize", "-o", "others", "--identities", 40)
     gaussid("train", figures, *QUICK, *options, "-o", "model.safetensors")
@@ -127,8 +130,6 @@ def test_a_model_refuses_other_settings(figures):
 
 
 def test_flat_images_give_numbers():
-    from PIL import Image
-
     Path("flat").mkdir()
     for identity, color in enumerate(["black", "white", "black", "red", "white", "gray"], 1):
         for camera in (1, 2):
@@ -165,6 +166,29 @@ def test_cuda_without_a_gpu_is_refused(figures, monkeypatch):
 def test_invalid_options_are_named(figures, words):
     name = words.split()[0].strip("-").split("-")[-1]
     assert name in failure("run", figures, *words.split(), status=2)
+
+
+def test_the_library_pages_examples_run(figures):
+    first, second = (subprocess.check_output([f"{PROGRAM}_example_{n}", figures], text=True) for n in (1, 2))
+    assert float(first.split()[1]) == pytest.approx(result("run", figures, "--trials", 1)["rank1"], abs=1e-5)
+    assert [float(word) for word in second.split()] == pytest.approx([3, np.hypot(np.log(3), np.log(2))], abs=1e-5)
+
+
+def test_hubness_and_per_strip_follow_their_definitions(figures):
+    options = ("--size", "32x16", "--strips", 3, "--color", "rgb")
+    gaussid("extract", figures, *options, "-o", "all")
+    gaussid("train", "all", "--per-strip", "--method", "none", "--hubness", 0.7, "-o", "model")
+    gaussid("extract", "all", "--model", "model", "-o", "compact")
+    strips = read_features("all")[0].astype(float).reshape(96, 3, -1)
+    strips -= strips.mean(0)
+    unit = (strips / np.linalg.norm(strips, axis=2, keepdims=True)).reshape(96, -1) / np.sqrt(3)
+    crowding = np.sort(unit @ unit.T)[:, -10:].mean(1, keepdims=True)
+    np.testing.assert_allclose(read_features("compact")[0], unit * np.exp(0.7 * crowding), atol=1e-5)
+
+
+def test_options_override_the_preset(figures):
+    settings = result("run", figures, *QUICK, "--trials", 1, "--no-mirror", "--preset", "best")["settings"]
+    assert (settings["descriptor"], settings["norm"], settings["mirror"]) == ("hgd", "i-l2", False)
 
 
 def test_check_passes():

@@ -110,6 +110,17 @@ TEST(Xqda, KeepsTheBestDirectionsWhenAskedForFew) {
     EXPECT_NEAR(squared_norm(few.directions.row(i)) / squared_norm(all.directions.row(i)), 1, 1e-3);
 }
 
+TEST(Xqda, AHigherMinRatioKeepsFewerDirectionsAndShortensThem) {
+  const RowsInMemory rows(case_matrix("xqda_many_images"));
+  const std::vector<Label> labels = case_labels("xqda_many_images_labels");
+  const auto fit = [&](double ratio) { return fit_xqda(rows, labels, {.min_ratio = ratio}).directions; };
+  const Matrix<float> one = fit(1), two = fit(2), three = fit(3);
+  EXPECT_LT(three.rows(), one.rows());
+  // A squared length is linear in the threshold.
+  EXPECT_NEAR((squared_norm(one.row(0)) + squared_norm(three.row(0))) / squared_norm(two.row(0)), 2, 1e-5);
+  EXPECT_LT(squared_norm(two.row(0)), squared_norm(one.row(0)));
+}
+
 TEST(Xqda, GivesTheSameBitsOnOneThread) {
   const RowsInMemory rows(case_matrix("xqda_iterated_gram"));
   const std::vector<Label> labels = case_labels("xqda_iterated_gram_labels");

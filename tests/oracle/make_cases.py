@@ -112,6 +112,8 @@ def write_xqda(save):
         save(f"xqda_{name}_probes", probes)
         for solver in ("eig", "svd"):
             w, kernel = oracle.xqda(x, ids, cams, solver=solver)
+            # A model holds a square root of M, so it has no part for a negative eigenvalue, which svd can give.
+            kernel = oracle.spd_apply(lambda values: np.maximum(values, 0), kernel)
             save(f"xqda_{name}_{solver}", oracle.distances(w, kernel, probes, probes))
 
 

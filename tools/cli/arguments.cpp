@@ -89,6 +89,9 @@ class Options {
     choice<Norm>("--norm", "Default: e-l2; none where nothing is trained", changing(&Recipe::norm));
     choice<Method>("--method", "Default: xqda", changing(&Recipe::method));
     choice<Distance>("--distance", "Default: squared with xqda, else euclidean", changing(&Recipe::distance));
+    flag("--per-strip,!--no-per-strip", "Normalize each strip of a block by itself", changing(&Recipe::per_strip));
+    on<double>("--hubness", "S", "Move vectors in crowded parts of the space outward; 1 suits. Default: 0",
+               changing(&Recipe::hubness));
     return xqda();
   }
 
@@ -97,6 +100,8 @@ class Options {
     choice<Solver>("--solver", "svd reproduces published tables. Default: eig", changing(&XqdaOptions::solver));
     on<int>("--components", "N", "Keep at most this many directions. Default: all that separate identities",
             changing(&XqdaOptions::components));
+    on<double>("--min-ratio", "T", "Keep directions with T times the variance between identities as within. Default: 1",
+               changing(&XqdaOptions::min_ratio));
     return on<double>("--ridge", "R", "XQDA's regularizer. Default: 0.001", changing(&XqdaOptions::ridge));
   }
 

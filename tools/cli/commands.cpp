@@ -23,8 +23,7 @@ Recipe recipe_of(const Arguments& arguments, const std::optional<DescriptorOptio
     recipe.descriptor = stored.value_or(DescriptorOptions{});
   for (const auto& change : arguments.descriptor_changes) change(*recipe.descriptor);
   for (const auto& change : arguments.recipe_changes) change(recipe);
-  if (recipe.descriptor) validate(*recipe.descriptor);
-  validate(recipe.xqda);
+  validate(recipe);
   return recipe;
 }
 
@@ -47,14 +46,20 @@ SplitDataset open_split_inputs(const Arguments& arguments) {
 /// Throws Error if what was typed contradicts the model. Only the distance may be changed after training.
 Model load_model_for(const Arguments& arguments) {
   Model model = load_model(arguments.model);
-  Recipe asked{recipe_of(arguments, model.input.descriptor).descriptor, model.normalizer.norm, model.method, model.xqda,
-               model.distance};
+  Recipe asked{recipe_of(arguments, model.input.descriptor).descriptor,
+               model.normalizer.norm,
+               model.method,
+               model.xqda,
+               model.distance,
+               model.normalizer.per_strip,
+               model.hubness.strength};
   for (const auto& change : arguments.recipe_changes) change(asked);
   if (asked.descriptor)
     require_same_kind(model.input, arguments.model, FeatureKind::of(*asked.descriptor), "the command");
-  if (asked.norm != model.normalizer.norm || asked.method != model.method || asked.xqda != model.xqda) {
+  if (asked.norm != model.normalizer.norm || asked.method != model.method || asked.xqda != model.xqda ||
+      asked.per_strip != model.normalizer.per_strip || asked.hubness != model.hubness.strength) {
     throw Error(arguments.model +
-                " was trained with another norm, method, solver, ridge or number of components; "
+                " was trained with other model options; "
                 "leave those options out, or train again");
   }
   model.distance = *asked.distance;
@@ -110,8 +115,10 @@ int evaluate_command(const Arguments& arguments) {
       open_dataset({arguments.inputs.begin() + 1, arguments.inputs.end()}, {.labels = arguments.gallery_labels});
   Recipe asked{.method = Method::none};
   for (const auto& change : arguments.recipe_changes) change(asked);
-  if (arguments.model.empty() && (asked.method != Method::none || asked.xqda != XqdaOptions{} || arguments.preset)) {
-    throw OptionError("a method or a preset needs training: use gaussid train, and pass its model with --model");
+  if (arguments.model.empty() &&
+      (asked.method != Method::none || asked.xqda != XqdaOptions{} || asked.hubness > 0 || arguments.preset)) {
+    throw OptionError(
+        "a method, hubness or a preset needs training: use gaussid train, and pass its model with --model");
   }
   const Model model =
       arguments.model.empty()

@@ -88,7 +88,8 @@ cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 bloc
   if (grid.x == 0 || block.x == 0 || block.x > 1024) return cudaErrorInvalidValue;
   const auto arguments = [&]<std::size_t... I>(std::index_sequence<I...>) {
     return std::tuple(*static_cast<Parameters*>(pointers[I])...);
-  }(std::index_sequence_for<Parameters...>{});
+  }
+  (std::index_sequence_for<Parameters...>{});
   emulation::enqueue(stream, [=] { emulation::run_grid(grid.x, block.x, [&] { std::apply(kernel, arguments); }); });
   return cudaSuccess;
 }

@@ -1,9 +1,26 @@
-#include "host/io/joined_rows.h"
+#include "host/io/derived_rows.h"
 
 #include <algorithm>
 
+#include "host/core/parallel.h"
+#include "host/core/vectors.h"
+
 namespace gaussid {
 namespace {
+
+class SelectedRows final : public FeatureRows {
+ public:
+  SelectedRows(SharedRows rows, std::vector<Index> positions)
+      : rows_(std::move(rows)), positions_(std::move(positions)) {}
+
+  Index rows() const override { return std::ssize(positions_); }
+  Index cols() const override { return rows_->cols(); }
+  void read(std::span<const Index> rows, FloatRows out) const override { rows_->read(picked(positions_, rows), out); }
+
+ private:
+  SharedRows rows_;
+  std::vector<Index> positions_;
+};
 
 class Stacked final : public FeatureRows {
  public:
@@ -54,8 +71,24 @@ class SideBySide final : public FeatureRows {
 
 }  // namespace
 
+SharedRows selected_rows(SharedRows rows, std::vector<Index> positions) {
+  return std::make_shared<SelectedRows>(std::move(rows), std::move(positions));
+}
+
 SharedRows stacked(std::vector<SharedRows> parts) {
   return parts.size() == 1 ? parts.front() : std::make_shared<Stacked>(std::move(parts));
+}
+
+SharedRows transposed(const FeatureRows& columns) {
+  Matrix<float> matrix(columns.cols(), columns.rows());
+  parallel_ranges(columns.rows(), 32, [&](Range range) {
+    const Matrix<float> some(range.count, columns.cols());
+    columns.read(indices(range.count, range.first), some);
+    for (Index i = 0; i < matrix.rows(); ++i) {
+      for (Index j = 0; j < range.count; ++j) matrix(i, range.first + j) = some(j, i);
+    }
+  });
+  return std::make_shared<RowsInMemory>(std::move(matrix));
 }
 
 SharedRows side_by_side(std::vector<SharedRows> parts) {
