@@ -63,7 +63,7 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 
 def on_cores(function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> tuple[float, list[T]]:
-    """Runs each task in a process of its own with one BLAS thread. Returns the slowest one's seconds, and the results."""
+    """Runs each task in its own process with one BLAS thread. Returns the slowest's seconds, and the results."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(len(tasks), get_context("spawn")) as pool:
         done = list(pool.map(_timed_call, [function] * len(tasks), tasks))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import scipy.optimize
 from numpy.typing import NDArray
 
-Vector = NDArray[np.float64]
+Vector = NDArray[np.floating[Any]]
 
 # Shifts and the condition number that they cover. The first, third and fourth fit the default options.
 TABLES = ((6, 1.1e3), (12, 1e6), (10, 2.7e6), (15, 2.5e10), (20, 2e12))
@@ -23,9 +25,12 @@ def fit(count: int, condition: float) -> tuple[float, Vector, Vector, float]:
         solution = np.linalg.lstsq(basis * emphasis[:, None], np.log(x) * emphasis, rcond=None)[0]
         return basis @ solution - np.log(x), solution
 
+    def weighted_error(log_shifts: Vector) -> Vector:
+        return solve(log_shifts)[0] * emphasis * 1e4
+
     log_shifts = np.linspace(-np.log(condition) - 1, 1, count)
     for _ in range(12):  # Lawson's reweighting turns least squares into minimax.
-        log_shifts = scipy.optimize.least_squares(lambda s: solve(s)[0] * emphasis * 1e4, log_shifts).x
+        log_shifts = scipy.optimize.least_squares(weighted_error, log_shifts).x
         error, solution = solve(log_shifts)
         emphasis *= np.sqrt(np.abs(error) / np.abs(error).max() + 0.05)
         emphasis /= emphasis.max()

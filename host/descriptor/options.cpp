@@ -23,8 +23,9 @@ bool strips_fit(const DescriptorOptions& options) {
 }
 
 /// The valid values of one field that are nearest below and above its present one.
-std::string nearest_valid(DescriptorOptions options, int DescriptorOptions::*field, int largest) {
-  const int present = options.*field;
+std::string nearest_valid(const DescriptorOptions& given, int DescriptorOptions::*field, int largest) {
+  DescriptorOptions options = given;
+  const int present = given.*field;
   std::vector<int> values;
   for (const int step : {-1, 1}) {
     for (options.*field = present + step; options.*field >= 1 && options.*field <= largest; options.*field += step) {

@@ -93,6 +93,16 @@ Protocol first_images_train(std::span<const Member> members, int count) {
   return protocol;
 }
 
+/// Where identity 0 is only ever in a benchmark's gallery, it is many different people, who stay in every gallery.
+void release_distractors(const Dataset& dataset, std::vector<Member>& members) {
+  const std::string only_gallery(dataset.own_splits(), kGallery);
+  const auto is_person = [&](const Sample& sample) { return sample.identity == "0" && sample.roles != only_gallery; };
+  if (only_gallery.empty() || std::any_of(dataset.samples.begin(), dataset.samples.end(), is_person)) return;
+  for (Member& member : members) {
+    if (member.identity == "0") member.identity.clear();
+  }
+}
+
 Protocol random_protocol(const Dataset& dataset, std::span<const Member> members, const SplitOptions& options) {
   const Names names = distinct(members, &Member::identity);
   std::vector<std::string> identities(names.begin(), names.end());
@@ -161,11 +171,7 @@ Protocol make_protocol(const Dataset& dataset, const SplitOptions& options) {
   if (options.train_per_identity) return first_images_train(members, *options.train_per_identity);
   if (dataset.own_splits() > 0 && !options.trials && !options.train_fraction)
     return own_protocol(dataset, members, options);
-  // In these two benchmarks, identity 0 is many different people: they stay in every gallery.
-  for (Member& member : members) {
-    if (member.identity == "0" && (dataset.layout == "Market-1501" || dataset.layout == "GRID"))
-      member.identity.clear();
-  }
+  release_distractors(dataset, members);
   return random_protocol(dataset, members, options);
 }
 

@@ -81,16 +81,17 @@ Dataset label_images(const std::string& root, std::vector<std::string> paths) {
   samples.reserve(paths.size());
   for (std::string& path : paths) samples.push_back({std::move(path)});
   if (samples.empty()) return dataset;
-  const auto try_all = [&](bool (*label)(Sample&)) {
-    if (std::all_of(samples.begin(), samples.end(), label)) return true;
+  const auto try_rule = [&](bool (*label)(Sample&)) {
+    // A stray file stays unlabeled, and does not cost all others their labels.
+    if (2 * std::count_if(samples.begin(), samples.end(), label) > std::ssize(samples)) return true;
     for (Sample& sample : samples) sample.identity = sample.camera = {};
     return false;
   };
-  if (try_all(label_by_market_name)) {
+  if (try_rule(label_by_market_name)) {
     dataset.layout = "names such as 0002_c1";
     return dataset;
   }
-  if (try_all(label_by_cuhk01_name)) {
+  if (try_rule(label_by_cuhk01_name)) {
     dataset.layout = "CUHK01";
     dataset.multi_shot = true;
     return dataset;

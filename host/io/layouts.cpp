@@ -137,6 +137,15 @@ std::optional<Dataset> open_probe_and_gallery(const Folder& folder) {
   return dataset;
 }
 
+std::optional<Dataset> open_train_and_test(const Folder& folder) {
+  const auto train = folder.subfolder({"train"}), test = folder.subfolder({"test", "val"});
+  if (!train || !test) return std::nullopt;
+  Dataset dataset = split_dataset(folder, "train and test folders", "its own split");
+  const auto validation = folder.subfolder({"val"});
+  add_parts(dataset, {{train, kTrain}, {test, kGallery}, {validation == test ? std::nullopt : validation, 0}});
+  return dataset;
+}
+
 }  // namespace
 
 std::optional<std::string> Folder::subfolder(std::initializer_list<std::string_view> names) const {
@@ -170,6 +179,7 @@ std::optional<Dataset> open_known_layout(const Folder& folder, const DatasetOpti
   if (std::optional<Dataset> dataset = open_market(folder, options)) return dataset;
   std::optional<Dataset> dataset = open_msmt17(folder);
   if (!dataset) dataset = open_probe_and_gallery(folder);
+  if (!dataset) dataset = open_train_and_test(folder);
   if (dataset) choose_protocol(options, folder.path, {"standard"});
   return dataset;
 }

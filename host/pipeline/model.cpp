@@ -28,6 +28,17 @@ class NormalizedRows final : public FeatureRows {
   const ComputeOptions& compute_;
 };
 
+/// Normalized on demand, unless they are read twice and are few enough to keep.
+SharedRows normalized_rows(const FeatureRows& features, const Normalizer& normalizer, bool read_twice,
+                           const ComputeOptions& compute) {
+  constexpr Index kMostKeptValues = Index{1} << 28;
+  const auto rows = std::make_shared<NormalizedRows>(features, normalizer, compute);
+  if (!read_twice || features.rows() * features.cols() > kMostKeptValues) return rows;
+  Matrix<float> kept(features.rows(), features.cols());
+  rows->read(indices(features.rows()), kept);
+  return std::make_shared<RowsInMemory>(std::move(kept));
+}
+
 }  // namespace
 
 Recipe preset_recipe(Preset /*preset*/) {
@@ -51,22 +62,18 @@ Norm norm_of(const Recipe& recipe, const FeatureKind& kind) {
 Model train(const FeatureRows& features, const FeatureKind& kind, std::span<const Label> labels, const Recipe& recipe,
             const ComputeOptions& compute) {
   validate(recipe);
-  Model model{
-      .input = kind,
-      .normalizer = fit_normalizer(features, norm_of(recipe, kind), kind.blocks, compute),
-      .method = recipe.method,
-      .xqda = recipe.xqda,
-      .projection = {},
-      .distance = recipe.distance.value_or(recipe.method == Method::xqda ? Distance::squared : Distance::euclidean)};
-  model.normalizer.per_strip = recipe.per_strip;
-  if (recipe.method == Method::xqda) {
-    model.projection = fit_xqda(NormalizedRows(features, model.normalizer, compute), labels, recipe.xqda, compute);
-  }
+  Normalizer normalizer = fit_normalizer(features, norm_of(recipe, kind), kind.blocks, compute);
+  normalizer.per_strip = recipe.per_strip;
+  const SharedRows normalized = normalized_rows(features, normalizer, recipe.hubness > 0, compute);
+
+  const Distance own_distance = recipe.method == Method::xqda ? Distance::squared : Distance::euclidean;
+  Model model{kind, {}, recipe.method, recipe.xqda, {}, recipe.distance.value_or(own_distance), {}};
+  if (recipe.method == Method::xqda) model.projection = fit_xqda(*normalized, labels, recipe.xqda, compute);
   if (recipe.hubness > 0) {
-    const std::shared_ptr<const FeatureRows> borrowed(std::shared_ptr<void>(), &features);
-    model.hubness =
-        make_hubness(recipe.hubness, embed(model, *selected_rows(borrowed, cohort_rows(features.rows())), compute));
+    const SharedRows cohort = selected_rows(normalized, cohort_rows(features.rows()));
+    model.hubness = make_hubness(recipe.hubness, embed(model, *cohort, compute));
   }
+  model.normalizer = std::move(normalizer);  // Last, since the cohort's rows are normalized already.
   return model;
 }
 

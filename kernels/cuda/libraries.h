@@ -38,9 +38,9 @@ struct LibraryCall {
   }
 };
 
-#define GAUSSID_CUBLAS(name) (::gaussid::cuda::LibraryCall<decltype(&name)>{::gaussid::cuda::Library::cublas, #name})
+#define GAUSSID_CUBLAS(name) (::gaussid::cuda::LibraryCall<decltype(&(name))>{::gaussid::cuda::Library::cublas, #name})
 #define GAUSSID_CUSOLVER(name) \
-  (::gaussid::cuda::LibraryCall<decltype(&name)>{::gaussid::cuda::Library::cusolver, #name})
+  (::gaussid::cuda::LibraryCall<decltype(&(name))>{::gaussid::cuda::Library::cusolver, #name})
 
 template <class Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;

@@ -122,7 +122,7 @@ GAUSSID_INLINE void repeat_unrolled(std::integer_sequence<int, I...>, const Body
 
 template <int N, class Body>
 GAUSSID_INLINE void repeat(Fixed<N>, const Body& body) {
-  repeat_unrolled(std::make_integer_sequence<int, (N > 0 ? N : 0)>{}, body);
+  repeat_unrolled(std::make_integer_sequence<int, N* static_cast<int>(N > 0)>{}, body);
 }
 
 /// Symmetric matrices are stored as their lower triangle, row by row.

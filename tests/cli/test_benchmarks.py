@@ -83,7 +83,10 @@ def test_market1501_counts_and_training_part(market):
     assert info["gallery"] == {"images": 100, "identities": 16, "cameras": 3, "junk": 5}
     assert result("info", market, "--protocol", "500k")["gallery"]["images"] == 105
     assert result("train", market, *QUICK, "-o", "model")["images"] == 90
+    assert "15 of 30 identities" in result("run", market, *QUICK, "--trials", 1)["protocol"]
     assert "standard, 500k" in failure("run", market, "--protocol", "labeled")
+    save_picture(market / "Market-1501-v15.09.15/bounding_box_train/stray.png", 1, 1)
+    assert "stray.png has no identity" in failure("run", market)
 
 
 PERSONS = (7, 5, 3, 2, 2)
@@ -170,6 +173,14 @@ def test_a_truncated_cuhk03_is_named(cuhk03):
     file.write_bytes(file.read_bytes()[:50_000])
     assert failure("run", cuhk03).count("\n") == 1
     assert "cuhk-03.mat: the file is damaged" in failure("run", cuhk03)
+
+
+def test_train_and_test_folders_are_not_identities():
+    for identity in range(7):
+        for shot in range(3):
+            save_picture(f"people/{'train' if identity < 4 else 'test'}/p{identity}/{shot}.png", identity, shot)
+    assert result("run", "people", *QUICK)["queries"] == 3
+    assert result("train", "people", *QUICK, "-o", "model")["identities"] == 4
 
 
 def test_cuhk01():

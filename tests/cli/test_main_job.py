@@ -93,7 +93,9 @@ def test_without_cameras_only_the_querys_own_image_is_dropped():
     assert result("evaluate", "people", Path("people").resolve(), *QUICK)["cmc"][0] == 0
 
 
-@pytest.mark.parametrize("options", [(), ("--norm", "i-l2"), ("--distance", "cosine"), ("--method", "none"), ("--hubness", 1, "--per-strip")])
+@pytest.mark.parametrize(
+    "options", [(), ("--norm", "i-l2"), ("--distance", "cosine"), ("--method", "none"), ("--hubness", 1, "--per-strip")]
+)
 def test_images_features_and_compact_vectors_score_alike(figures, options):
     gaussid("synthesize", "-o", "others", "--identities", 40)
     gaussid("train", figures, *QUICK, *options, "-o", "model.safetensors")
@@ -142,8 +144,9 @@ def test_bad_input_is_named(own_figures):
     Path("empty").mkdir()
     assert "empty: there are no images" in failure("run", "empty")
     assert "no such file" in failure("extract", "missing", "-o", "out")
-    assert "no cross-camera pair" in failure("train", write_table("list.csv", ["path", "identity", "camera"], [
-        [f"figures/cam_a/000{i}_{shot}.jpg", i, i] for i in (1, 2) for shot in (0, 1)]), "-o", "model")  # fmt: skip
+    rows = [[f"figures/cam_a/000{i}_{shot}.jpg", i, i] for i in (1, 2) for shot in (0, 1)]
+    write_table("list.csv", ["path", "identity", "camera"], rows)
+    assert "no cross-camera pair" in failure("train", "list.csv", "-o", "model")
     shutil.copytree(own_figures, "one", ignore=lambda _, names: [n for n in names if n[0] == "0" and n[:4] != "0001"])
     assert "one identity" in failure("run", "one")
     assert "one identity" in failure("train", "one", "-o", "model")
@@ -161,7 +164,8 @@ def test_cuda_without_a_gpu_is_refused(figures, monkeypatch):
 @pytest.mark.parametrize(
     "words",
     ["--patch 4", "--strips 6", "--size 12", "--color rgb,cmyk", "--device tpu", "--threads 0", "--epsilon -1",
-     "--trials 0", "--train-fraction 1", "--components 0", "--rerank-mix 2", "--bogus", "--descriptor mean --norm i-l2"],
+     "--trials 0", "--train-fraction 1", "--components 0", "--rerank-mix 2", "--bogus",
+     "--descriptor mean --norm i-l2"],
 )  # fmt: skip
 def test_invalid_options_are_named(figures, words):
     name = words.split()[0].strip("-").split("-")[-1]

@@ -1,4 +1,4 @@
-"""Published figures. GAUSSID_DATA names a folder with viper/ and viper-splits.json; GAUSSID_MARKET names Market-1501."""
+"""Published figures. GAUSSID_DATA holds viper/ and viper-splits.json; GAUSSID_MARKET is Market-1501."""
 
 import os
 from pathlib import Path
@@ -29,6 +29,12 @@ def test_viper(options, expected):
     outcome = result("run", DATA / "viper", "--splits", DATA / "viper-splits.json", *options.split())
     got = [100 * outcome[f"rank{k}"] for k in (1, 5, 10, 20)]
     assert got == pytest.approx(expected, abs=0.5 if "i-l2" in options else 0.3)
+
+
+@pytest.mark.skipif(not DATA, reason="GAUSSID_DATA is not set")
+def test_the_best_recipe_on_viper():
+    outcome = result("run", DATA / "viper", "--splits", DATA / "viper-splits.json", "--preset", "best")
+    assert 100 * outcome["rank1"] == pytest.approx(55.0, abs=0.3)
 
 
 @pytest.mark.skipif(not MARKET, reason="GAUSSID_MARKET is not set")

@@ -77,4 +77,6 @@ void emulation::run_grid(unsigned blocks, unsigned threads, const std::function<
       }
     });
   }
+  team.clear();
+  running = nullptr;
 }
