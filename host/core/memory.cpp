@@ -10,12 +10,14 @@
 namespace gaussid::detail {
 
 std::shared_ptr<void> allocate_zeroed(Index rows, Index cols, std::size_t element_bytes) {
-  constexpr std::size_t kAlignment = 64, kHugePage = 2 << 20;
+  constexpr std::size_t kAlignment = 64;
+  // Below this, malloc recycles a batch's buffers instead of faulting in new pages each time.
+  constexpr std::size_t kLarge = 24 << 20;
   const double wanted = static_cast<double>(rows) * static_cast<double>(cols) * static_cast<double>(element_bytes);
   if (wanted == 0) return nullptr;
   if (wanted > 0 && wanted < 1e15) {
     const std::size_t bytes = (static_cast<std::size_t>(wanted) + kAlignment - 1) / kAlignment * kAlignment;
-    if (bytes < 2 * kHugePage) {
+    if (bytes < kLarge) {
       void* memory = std::aligned_alloc(kAlignment, bytes);
       if (memory != nullptr) return {std::memset(memory, 0, bytes), std::free};
     } else if (void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

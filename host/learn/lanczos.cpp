@@ -14,7 +14,7 @@ constexpr Index kWholeSpace = 800;
 template <class T>
 class Lanczos {
   static constexpr bool kSingle = std::is_same_v<T, float>;
-  static constexpr double kResidual = kSingle ? 2e-3 : 1e-6;
+  static constexpr double kResidual = kSingle ? 1e-2 : 1e-6;
   /// Of a squared length, relative to the largest, below which a direction is rounding error.
   static constexpr double kNoise = kSingle ? 1e-6 : 1e-13;
 

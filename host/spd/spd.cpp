@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
 #include "gaussid/error.h"
 #include "host/core/vectors.h"
 #include "kernels/spd/spectral.h"
@@ -9,14 +11,13 @@
 namespace gaussid::spd {
 namespace {
 
-// Single precision gives the smallest eigenvalue to about 1e-7 times this. Past it, a matrix is done again in double.
-constexpr double kLargestSingleCondition = 2e3;
-
 constexpr Spectral kLog{MatrixFunction::log}, kExp{MatrixFunction::exp}, kCongruence{MatrixFunction::identity};
 
 /// One argument of a call, which knows how to name its matrices.
 template <class T>
 class Argument {
+  static constexpr bool kSingle = std::is_same_v<T, float>;
+
  public:
   Argument(Batch<T> batch, const char* noun) : batch_(batch), noun_(noun), n_(side_of(batch.cols())) {
     if (n_ < 1 || Index{n_} * n_ != batch.cols()) {
@@ -47,22 +48,29 @@ class Argument {
     return out;
   }
 
-  /// f(X), in single precision where that is enough.
-  void apply_into(const Spectral& spectral, Range range, MatrixView<T> out) const {
-    const std::vector<Extremes> extremes = spd::apply<T>(spectral, take<T>(range), {}, out);
+  /// f(W X Wᵀ), for at most one W, in the batch's own precision where that is enough. False if it was not for all.
+  bool apply_into(const Spectral& spectral, Range range, Doubles whitener, MatrixView<T> out) const {
+    Spectral first_try = spectral;
+    first_try.by_shifts = kSingle && spectral.function == MatrixFunction::log;
+    const std::vector<Extremes> extremes = spd::apply<T>(first_try, take<T>(range), Matrix<T>::copy_of(whitener), out);
     std::vector<Index> again;
     for (Index i = 0; i < range.count; ++i) {
-      const bool precise = std::is_same_v<T, double> || spectral.function == MatrixFunction::exp ||
-                           extremes[i].smallest * kLargestSingleCondition > extremes[i].largest;
+      const bool conditioned =
+          extremes[i].smallest > 0 && extremes[i].smallest >= extremes[i].largest / simd::kLargestSingleCondition;
+      // The shifts' error is absolute, and would show in the logarithm of a matrix near the identity.
+      const bool drowned = first_try.by_shifts && whitener.empty() && squared_norm(out.row(i)) < 0.01 * n_;
+      const bool precise = !kSingle || spectral.function == MatrixFunction::exp || (conditioned && !drowned);
       precise ? check(spectral, extremes[i], range.first + i) : again.push_back(i);
     }
+    if (again.empty()) return true;
     const Matrix<double> hard(std::ssize(again), area()), done(hard.rows(), area());
     for (Index k = 0; k < hard.rows(); ++k) copy(batch_.row_range(range.first + again[k], 1), hard.row_range(k, 1));
-    const std::vector<Extremes> exact = spd::apply<double>(spectral, hard, {}, done);
+    const std::vector<Extremes> exact = spd::apply<double>(spectral, hard, whitener, done);
     for (Index k = 0; k < hard.rows(); ++k) {
       check(spectral, exact[k], range.first + again[k]);
       copy(done.row_range(k, 1), out.row_range(again[k], 1));
     }
+    return false;
   }
 
  private:
@@ -136,8 +144,9 @@ template <class T>
 Matrix<T> function_of(Batch<T> batch, const Spectral& spectral) {
   const Argument<T> matrices(batch, "matrix");
   Matrix<T> out(batch.rows(), batch.cols());
-  parallel_ranges(batch.rows(), task_size(matrices.n()),
-                  [&](Range range) { matrices.apply_into(spectral, range, out.row_range(range.first, range.count)); });
+  parallel_ranges(batch.rows(), task_size(matrices.n()), [&](Range range) {
+    matrices.apply_into(spectral, range, {}, out.row_range(range.first, range.count));
+  });
   return out;
 }
 
@@ -164,12 +173,28 @@ std::vector<T> norms_of(const Argument<T>& a, const Argument<T>& b, const Differ
   return norms;
 }
 
+/// Mean logarithms of a batch. Single precision whitens only while every matrix has been well conditioned.
 template <class T>
-Matrix<double> mean_log_at(const Argument<T>& matrices, Doubles whitener) {
-  if (matrices.count() == 0) throw Error("there is no mean of no matrices");
-  return mean_over_tasks(matrices.count(), matrices.n(),
-                         [&](Range range) { return matrices.apply(kLog, range, whitener); });
-}
+class MeanLogs {
+ public:
+  explicit MeanLogs(Batch<T> batch) : matrices_(batch, "matrix") {
+    if (batch.rows() == 0) throw Error("there is no mean of no matrices");
+  }
+
+  Matrix<double> operator()(Doubles whitener) {
+    const bool in_double = std::is_same_v<T, double> || ill_conditioned_;
+    return mean_over_tasks(matrices_.count(), matrices_.n(), [&](Range range) {
+      if (in_double) return matrices_.apply(kLog, range, whitener);
+      const Matrix<T> logs(range.count, matrices_.area());
+      if (!matrices_.apply_into(kLog, range, whitener, logs)) ill_conditioned_ = true;
+      return Matrix<double>::copy_of(logs);
+    });
+  }
+
+ private:
+  Argument<T> matrices_;
+  std::atomic<bool> ill_conditioned_ = false;
+};
 
 }  // namespace
 
@@ -228,16 +253,15 @@ std::vector<T> log_euclidean_distance(Batch<T> a, Batch<T> b) {
 
 template <class T>
 Matrix<T> airm_mean(Batch<T> batch) {
-  const Argument<T> matrices(batch, "matrix");
-  const Matrix<double> whitener = karcher_whitener(
-      mean_log_at(matrices, {}), [&](Doubles at) { return mean_log_at(matrices, at); },
-      std::is_same_v<T, float> ? 2e-5 : 1e-10);
+  MeanLogs<T> mean_log_at(batch);
+  const double tolerance = std::is_same_v<T, float> ? 1e-4 * std::sqrt(side_of(batch.cols())) : 1e-10;
+  const Matrix<double> whitener = karcher_whitener(mean_log_at({}), std::ref(mean_log_at), tolerance);
   return Matrix<T>::copy_of(applied({MatrixFunction::power, -2}, whitener));
 }
 
 template <class T>
 Matrix<T> log_euclidean_mean(Batch<T> batch) {
-  return Matrix<T>::copy_of(applied(kExp, mean_log_at(Argument<T>(batch, "matrix"), {})));
+  return Matrix<T>::copy_of(applied(kExp, MeanLogs<T>(batch)({})));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.

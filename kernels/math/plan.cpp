@@ -27,13 +27,6 @@ double condition_bound(Embedding embedding, int size, double squared_mean, doubl
   return (1 + squared_mean) * ((1 + squared_mean) / (epsilon * kTraceFloor) + plain);
 }
 
-const LogShifts* shifts_for(Embedding embedding, double condition) {
-  const auto* table = std::find_if(std::begin(kShiftTables), std::end(kShiftTables), [&](const LogShifts& shifts) {
-    return shifts.condition >= condition && shifts.count % shift_group(embedding == Embedding::gauss) == 0;
-  });
-  return table == std::end(kShiftTables) ? nullptr : table;
-}
-
 void choose_shifts(const Plan& plan, BlockPlan& block) {
   const int patch_size = matrix_size(block.embedding, pixel_feature_count(block.space));
   const double patch_condition = condition_bound(block.embedding, patch_size, kLargestSquaredPixelNorm, plan.epsilon);
@@ -41,9 +34,9 @@ void choose_shifts(const Plan& plan, BlockPlan& block) {
   const double reach = std::log(patch_condition) / (plan.scale_patches ? 2 : 1);
   const double squared_cell = plan.geometry.two_level() ? patch_size * reach * reach : kLargestSquaredPixelNorm;
   const int region_size = matrix_size(block.embedding, block.cell_length);
-  block.patch_shifts = shifts_for(block.embedding, patch_condition);
-  block.region_shifts =
-      shifts_for(block.embedding, condition_bound(block.embedding, region_size, squared_cell, plan.epsilon));
+  block.patch_shifts = log_shifts_for(block.embedding == Embedding::gauss, patch_condition);
+  block.region_shifts = log_shifts_for(block.embedding == Embedding::gauss,
+                                       condition_bound(block.embedding, region_size, squared_cell, plan.epsilon));
 }
 
 std::vector<Embedding> embeddings_of(Descriptor descriptor) {
@@ -105,7 +98,12 @@ Plan make_plan(const DescriptorOptions& options) {
   return plan;
 }
 
-const LogShifts& widest_log_shifts() { return *std::rbegin(kShiftTables); }
+const LogShifts* log_shifts_for(bool bordered, double condition) {
+  const auto* table = std::find_if(std::begin(kShiftTables), std::end(kShiftTables), [&](const LogShifts& shifts) {
+    return shifts.condition >= condition && shifts.count % shift_group(bordered) == 0;
+  });
+  return table == std::end(kShiftTables) ? nullptr : table;
+}
 
 std::vector<double> column_weights(const Geometry& geometry) {
   const double columns = geometry.grid_cols;

@@ -63,8 +63,11 @@ Geometry geometry_of(const DescriptorOptions& options);
 /// `options` must be valid.
 Plan make_plan(const DescriptorOptions& options);
 
-/// The table for the largest condition numbers. Its count is a multiple of shift_group(true).
-const LogShifts& widest_log_shifts();
+/// The first table that reaches the condition number, in groups of shift_group(bordered); null if none does.
+const LogShifts* log_shifts_for(bool bordered, double condition);
+
+/// For matrices in double precision, whatever their condition.
+inline const LogShifts& widest_log_shifts() { return *log_shifts_for(true, 1e12); }
 
 /// What a cell in each grid column weighs, scaled so that a half-strip weighs 1.
 std::vector<double> column_weights(const Geometry& geometry);

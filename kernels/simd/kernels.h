@@ -43,6 +43,9 @@ struct ResampleJob {
 
 enum class MatrixFunction { log, exp, power, identity };
 
+/// Single precision gives the smallest eigenvalue to about 1e-7 times the condition number.
+inline constexpr double kLargestSingleCondition = 2e3;
+
 /// out = f(W X Wᵀ) for symmetric n x n matrices X, stored in full, one after another.
 template <class T>
 struct SpectralJob {
@@ -53,7 +56,8 @@ struct SpectralJob {
   Index whitener_stride;  ///< 0 if all share one.
   MatrixFunction function;
   double exponent;
-  const math::LogShifts* shifts;  ///< If set, the logarithm by shifted inverses, which finds no eigenvalues.
+  const math::LogShifts* shifts;  ///< If set, the logarithm by shifted inverses, for which `extremes` are bounds, and
+                                  ///< the lower is 0 past kLargestSingleCondition.
   T* out;
   double* extremes;  ///< The smallest and largest eigenvalue of each W X Wᵀ.
   void* workspace;   ///< spectral_workspace() bytes, aligned to 64.

@@ -9,13 +9,12 @@ namespace {
 
 using math::lower;
 
-constexpr int kShiftGroup = math::shift_group(true);
-
 template <class V>
 class MatrixLanes {
   using Scalar = math::ScalarOf<V>;
   using Job = SpectralJob<Scalar>;
   static constexpr int kCount = math::kLaneCount<V>;
+  static constexpr int kShiftGroup = math::shift_group(std::is_same_v<Scalar, double>);
 
  public:
   MatrixLanes(int n, Arena& arena)
@@ -28,7 +27,7 @@ class MatrixLanes {
         whitener_(arena.take<V>(Index{padded_} * stride_)),
         square_(arena.take<V>(Index{padded_} * stride_)),
         product_(arena.take<V>(Index{padded_} * stride_ + kTile)),
-        scratch_(arena.take<V>(math::log_scratch_length(n, kShiftGroup))) {}
+        scratch_(arena.take<V>(math::log_scratch_length(n, math::shift_group(false)))) {}
 
   void run(const Job& job) {
     const Index area = Index{n_} * n_;
@@ -40,7 +39,7 @@ class MatrixLanes {
         whiten();
       }
       if (job.shifts != nullptr) {
-        log_by_shifts(*job.shifts);
+        log_by_shifts(*job.shifts, job.extremes + 2 * first, count);
       } else if (job.function != MatrixFunction::identity) {
         apply(job, job.extremes + 2 * first, count);
       }
@@ -109,8 +108,28 @@ class MatrixLanes {
     row_products<true>(product_, whitener_, [&](int i, int j, V sum) { packed_[lower(i, j)] = sum; });
   }
 
-  GAUSSID_STAGE void log_by_shifts(const math::LogShifts& shifts) {
+  GAUSSID_STAGE void log_by_shifts(const math::LogShifts& shifts, double* extremes, int count) {
+    const V divisor = normalize(packed_, math::triangle(n_));
     math::matrix_log<false, kShiftGroup>(n_, packed_, shifts, false, result_, scratch_);
+    math::add_to_diagonal(n_, math::logarithm(divisor), result_);
+
+    // The tridiagonal form is still there. Gershgorin's discs bound its eigenvalues from above, and its pivots stay
+    // positive under a shift just if all eigenvalues exceed it.
+    const V* const beside = scratch_;
+    V ceiling{}, pivot = math::all<V>(1), least = pivot;
+    for (int i = 0; i < n_; ++i) {
+      const V reach = math::magnitude(beside[i]) + (i + 1 < n_ ? math::magnitude(beside[i + 1]) : V{});
+      ceiling = math::larger(ceiling, packed_[lower(i, i)] + reach);
+    }
+    const V floor = ceiling * static_cast<Scalar>(1 / kLargestSingleCondition);
+    for (int i = 0; i < n_; ++i) {
+      pivot = packed_[lower(i, i)] - floor - beside[i] * beside[i] / pivot;
+      least = math::smaller(least, pivot) > V{} ? least : V{};
+    }
+    for (int lane = 0; lane < count; ++lane, extremes += 2) {
+      extremes[1] = static_cast<double>(ceiling[lane]) * divisor[lane];
+      extremes[0] = least[lane] > 0 ? extremes[1] / kLargestSingleCondition : 0;
+    }
   }
 
   /// Scales each lane by a power of two, which is exact, to a largest element near 1. Returns the divisors.

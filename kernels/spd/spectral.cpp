@@ -61,9 +61,12 @@ std::vector<Extremes> apply(const Spectral& spectral, MatrixView<const T> matric
   if (const auto bytes = static_cast<Index>(kernels.spectral_workspace(n)); workspace.cols() < bytes) {
     workspace = Matrix<std::byte>(1, bytes);
   }
+  const math::LogShifts* shifts = std::is_same_v<T, double>
+                                      ? &math::widest_log_shifts()
+                                      : math::log_shifts_for(false, kLargestInLanes * simd::kLargestSingleCondition);
   by_precision<T>(kernels.spectral_single, kernels.spectral_double)(
       {n, matrices.rows(), matrices.data(), whiteners.empty() ? nullptr : whiteners.data(), whitener_stride,
-       spectral.function, spectral.exponent, spectral.by_shifts ? &math::widest_log_shifts() : nullptr, out.data(),
+       spectral.function, spectral.exponent, spectral.by_shifts ? shifts : nullptr, out.data(),
        reinterpret_cast<double*>(extremes.data()), workspace.data()});
   return extremes;
 }

@@ -17,7 +17,7 @@ using Doubles = MatrixView<const double>;
 struct Spectral {
   MatrixFunction function = MatrixFunction::log;
   double exponent = 1;
-  bool by_shifts = false;  ///< A faster logarithm, right to 5e-5, that finds no eigenvalues.
+  bool by_shifts = false;  ///< A faster logarithm, right to 5e-5; in float to 1e-5, up to kLargestSingleCondition.
   std::optional<InstructionSet> instruction_set = std::nullopt;
 };
 

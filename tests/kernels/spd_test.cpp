@@ -81,6 +81,7 @@ TYPED_TEST(Spd, RepeatedAndDecoupledEigenvaluesAreOrdinary) {
                                   {third, third, 0, third, third, 0, 0, 0, 0},
                                   {0, 0, 0, 0, third, third, 0, third, third}});
   EXPECT_LT(relative_error(spd::logm<T>(x), logs), this->kTolerance);
+  EXPECT_EQ(squared_norm(spd::logm<T>(matrix_of<T>({{1, 0, 0, 1}})).row(0)), 0);
 }
 
 TYPED_TEST(Spd, MapsAreInversesAndAgreeWithTheDistance) {
