@@ -7,21 +7,13 @@
 #include "gaussid/normalize.h"
 #include "gaussid/spd.h"
 #include "host/core/stopwatch.h"
-#include "host/core/vectors.h"
 #include "host/io/npy.h"
 
 namespace gaussid {
 namespace {
 
-Matrix<float> load(const fs::path& file) {
-  const auto rows = open_npy(file);
-  Matrix<float> matrix(rows->rows(), rows->cols());
-  rows->read(indices(matrix.rows()), matrix);
-  return matrix;
-}
-
 std::vector<Label> load_labels(const fs::path& file) {
-  const Matrix<float> pairs = load(file);
+  const Matrix<float> pairs = read_npy(file);
   std::vector<Label> labels(pairs.rows());
   for (Index i = 0; i < pairs.rows(); ++i) labels[i] = {static_cast<int>(pairs(i, 0)), static_cast<int>(pairs(i, 1))};
   return labels;
@@ -51,7 +43,7 @@ Matrix<float> ranking(const fs::path& folder, const std::function<std::unique_pt
 
 template <class T>
 Matrix<float> geometry(const fs::path& folder, Matrix<T> (*function)(spd::Batch<T>)) {
-  const Matrix<T> matrices = Matrix<T>::copy_of(load(folder / "matrices.npy"));
+  const Matrix<T> matrices = Matrix<T>::copy_of(read_npy(folder / "matrices.npy"));
   return Matrix<float>::copy_of(timed([&] { return function(matrices); }));
 }
 
@@ -62,18 +54,18 @@ Matrix<float> call(std::string_view name, const fs::path& folder) {
   if (name == "mean_float32") return geometry<float>(folder, spd::airm_mean<float>);
   if (name == "mean_float64") return geometry<double>(folder, spd::airm_mean<double>);
   if (name == "evaluate") {
-    const Matrix<float> distances = load(folder / "distances.npy");
+    const Matrix<float> distances = read_npy(folder / "distances.npy");
     return ranking(folder, [&] { return stored_distances(distances); });
   }
   if (name == "rerank") {
-    const Matrix<float> queries = load(folder / "query.npy"), gallery = load(folder / "gallery.npy");
+    const Matrix<float> queries = read_npy(folder / "query.npy"), gallery = read_npy(folder / "gallery.npy");
     return ranking(folder, [&] {
       return reranked_distances(Matrix<float>::copy_of(queries), Matrix<float>::copy_of(gallery), Distance::euclidean,
                                 {}, cpu);
     });
   }
   if (name != "fit_i_l2") throw OptionError(fmt::format("there is no call named {}", name));
-  Matrix<float> features = load(folder / "features.npy");
+  Matrix<float> features = read_npy(folder / "features.npy");
   normalize(timed([&] { return fit_normalizer(RowsInMemory(features), Norm::i_l2, blocks_of({}), cpu); }), features,
             cpu);
   return features;

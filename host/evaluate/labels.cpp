@@ -10,8 +10,13 @@
 namespace gaussid {
 namespace {
 
-/// A whole number as spreadsheets and pandas may have rewritten it: 007, 7 or 7.0.
-std::optional<Index> value_of(std::string_view label) {
+/// A whole number as spreadsheets and pandas may have rewritten it: 007, 7, 7.0, or in full-width digits.
+std::optional<Index> value_of(std::string_view text) {
+  std::string narrow(text);
+  for (std::size_t at = 0; (at = narrow.find("\xef\xbc", at)) != std::string::npos && at + 2 < narrow.size(); ++at) {
+    narrow.replace(at, 3, 1, static_cast<char>(narrow[at + 2] - '\x90' + '0'));
+  }
+  std::string_view label = narrow;
   const std::optional<Index> number = take_number(label);
   const bool zero_fraction = label.starts_with('.') && label.find_first_not_of('0', 1) == std::string_view::npos;
   return label.empty() || zero_fraction ? number : std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "gaussid/error.h"
 #include "host/core/text.h"
+#include "host/core/vectors.h"
 #include "host/io/derived_rows.h"
 
 namespace gaussid {
@@ -112,6 +113,13 @@ NpyLayout parse_npy_header(std::string_view start) {
   }
   return {shape[0],      shape[1],       prefix + length,
           type[3] - '0', type[1] == '>', value_of(header, "fortran_order").starts_with("True")};
+}
+
+Matrix<float> read_npy(const std::string& path) {
+  const auto rows = open_npy(path);
+  Matrix<float> matrix(rows->rows(), rows->cols());
+  rows->read(indices(matrix.rows()), matrix);
+  return matrix;
 }
 
 std::shared_ptr<const FeatureRows> rows_in_file(File file, const NpyLayout& layout) {

@@ -25,6 +25,8 @@ NpyLayout parse_npy_header(std::string_view start);
 /// A matrix of float16, float32 or float64, read on demand.
 std::shared_ptr<const FeatureRows> open_npy(const std::string& path);
 
+Matrix<float> read_npy(const std::string& path);
+
 std::shared_ptr<const FeatureRows> rows_in_file(File file, const NpyLayout& layout);
 
 }  // namespace gaussid

@@ -81,7 +81,7 @@ bool is_image_root(const std::vector<fs::path>& inputs, const Json& splits) {
 SplitDataset open_with_splits(const std::vector<fs::path>& inputs, const fs::path& file,
                               const DatasetOptions& options) {
   return reading_json(file, [&] {
-    Json splits = Json::parse(read_file(file));
+    Json splits = Json::parse(read_file(file), nullptr, true, /*ignore_comments=*/true);
     if (splits.is_object()) splits = Json::array({splits});
     const bool direct = is_image_root(inputs, splits);
     SplitDataset result{direct ? Dataset{.name = inputs.front(), .layout = "splits file", .images = image_files()}

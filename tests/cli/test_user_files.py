@@ -96,6 +96,8 @@ def test_lists_as_spreadsheets_save_them(text):
     ("text", "cause"),
     [
         ("path,identity\na.png,007\nb.png,7\nc.png,8", "may or may not be the same"),
+        ("path,identity\na.png,\uff17\nb.png,7\nc.png,8", "may or may not be the same"),
+        ("path,identity\na.png,#N/A", "row 2: the label '#N/A' marks a missing value"),
         ("path,identity,camera\na.png,1,1\nb.png,1,2\nc.png,2,", "has no camera"),
         ("path,identity\na, b.png,1", "row 2: more cells"),
         ('path,identity\n"a.png,1\nb.png,2', "never closed"),
@@ -105,7 +107,7 @@ def test_lists_as_spreadsheets_save_them(text):
     ],
 )
 def test_ambiguous_lists_are_named(text, cause):
-    Path("list.csv").write_text(text)
+    Path("list.csv").write_text(text, encoding="utf-8")
     assert cause in failure("run", "list.csv")
 
 

@@ -44,6 +44,15 @@ TEST_P(Learning, NormalizationsMatchTheOracle) {
   }
 }
 
+TEST_P(Learning, TheTangentMapAtTheIdentityOnlyRescales) {
+  const std::vector<Block> blocks{{0, 1081, 1, 46}};
+  Normalizer identity{Norm::i_l2, blocks, {}, std::vector<double>(whitener_values(blocks))};
+  for (std::size_t i = 0; i < identity.whiteners.size(); i += 47) identity.whiteners[i] = 1;
+  const Matrix<float> all = case_matrix("norm_rows"), expected = case_matrix("norm_l2");
+  normalize(identity, all.block(0, 0, 1, 1081), compute());
+  EXPECT_LT(largest_block_error(all.row_range(0, 1), expected.row_range(0, 1), blocks), 1e-4);
+}
+
 TEST_P(Learning, CompactVectorsFromImagesEqualThoseFromDescriptors) {
   const DescriptorOptions options{.colors = {ColorSpace::rgb, ColorSpace::nrng}, .height = 16, .width = 8, .strips = 1};
   std::vector<Image> images;

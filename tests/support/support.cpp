@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "host/core/vectors.h"
 #include "host/io/npy.h"
 
 namespace gaussid::test {
@@ -37,12 +36,7 @@ std::string case_file(const std::string& name) {
   return std::string(folder) + '/' + name;
 }
 
-Matrix<float> case_matrix(const std::string& name) {
-  const auto rows = open_npy(case_file(name + ".npy"));
-  Matrix<float> matrix(rows->rows(), rows->cols());
-  rows->read(indices(matrix.rows()), matrix);
-  return matrix;
-}
+Matrix<float> case_matrix(const std::string& name) { return read_npy(case_file(name + ".npy")); }
 
 std::vector<Label> case_labels(const std::string& name) {
   const Matrix<float> pairs = case_matrix(name);
