@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "gaussid/evaluate.h"
 #include "gaussid/normalize.h"
 #include "gaussid/spd.h"
