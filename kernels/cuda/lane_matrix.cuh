@@ -16,6 +16,8 @@ class LaneMatrix {
   static constexpr int kPhaseRows = 8;
   static constexpr int kPhases = (N + kPhaseRows - 1) / kPhaseRows;
   static constexpr int kShiftsAtOnce = Lanes < math::kMaxShifts ? Lanes : math::kMaxShifts;
+  // Left to itself, the compiler keeps values from shared memory in registers, for which doubles leave no room.
+  using Reloaded = std::conditional_t<std::is_same_v<T, double>, volatile T, T>;
 
  public:
   struct Shared {
@@ -53,7 +55,7 @@ class LaneMatrix {
 
   /// A = H A H over the leading Size x Size block, where v is zero from row Rows on.
   template <int Rows, int Size>
-  __device__ __forceinline__ void reflect(const T* v, T tau) {
+  __device__ __forceinline__ void reflect(const Reloaded* v, T tau) {
     constexpr int kActive = (Size + Lanes - 1) / Lanes;
     const math::Fixed<kActive> slots;
     T own_v[kActive], own_q[kActive] = {}, along = 0;
@@ -69,7 +71,7 @@ class LaneMatrix {
     math::repeat(math::Fixed<Size>{}, [&](auto i) {
       math::repeat(slots, [&](auto s) {
         if (i < Rows) a_[s][i] -= v[i] * own_q[s];
-        if (s * Lanes < Rows) a_[s][i] -= shared_.q[i] * own_v[s];
+        if (s * Lanes < Rows) a_[s][i] -= static_cast<const Reloaded*>(shared_.q)[i] * own_v[s];
       });
     });
     __syncwarp();
@@ -135,7 +137,7 @@ class LaneMatrix {
     for_elements([&](int row, int col, T& element) { element += row == col ? offset : 0; });
   }
 
-  __device__ __forceinline__ void add_inverse(const T* peak, const T* decay) {
+  __device__ __forceinline__ void add_inverse(const Reloaded* peak, const Reloaded* decay) {
     math::repeat(math::Fixed<kSlots>{}, [&](auto slot) {
       constexpr int kFirst = decltype(slot)::kValue * Lanes;
       constexpr int kLast = (kFirst + Lanes < N ? kFirst + Lanes : N) - 1;
