@@ -32,6 +32,4 @@ bool has_image_signature(Bytes start);
 /// Turns an image upright, given its EXIF or TIFF orientation from 1 to 8.
 Image upright(Image image, int orientation);
 
-inline constexpr int kMirrored = 2;
-
 }  // namespace gaussid
