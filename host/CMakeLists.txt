@@ -1,76 +1,21 @@
 # Dependencies point one way: pipeline, then the stages, then ../kernels, then core.
-gaussid_part(core
-  core/memory.cpp
-  core/parallel.cpp
-  core/text.cpp
-  LIBRARIES TBB::tbb)
-gaussid_part(image
-  image/bmp_gif.cpp
-  image/decode.cpp
-  image/jpeg.cpp
-  image/netpbm.cpp
-  image/png.cpp
-  image/resize.cpp
-  image/synthetic.cpp
-  image/tiff.cpp
-  image/webp.cpp
-  LIBRARIES PkgConfig::codecs)
-gaussid_part(io
-  io/csv.cpp
-  io/cuhk03.cpp
-  io/feature_reader.cpp
-  io/feature_writer.cpp
-  io/file.cpp
-  io/foreign_features.cpp
-  io/image_files.cpp
-  io/image_labels.cpp
-  io/derived_rows.cpp
-  io/layouts.cpp
-  io/manifest.cpp
-  io/mat.cpp
-  io/mat_matrices.cpp
-  io/model_file.cpp
-  io/npy.cpp
-  io/open_dataset.cpp
-  io/settings_json.cpp
-  io/splits_file.cpp
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::matlab ${CSV_LIBRARY})
-gaussid_part(descriptor
-  descriptor/describers.cpp
-  descriptor/options.cpp)
-gaussid_part(normalize
-  normalize/normalize.cpp)
-gaussid_part(learn
-  learn/hubness.cpp
-  learn/lanczos.cpp
-  learn/pairs.cpp
-  learn/xqda.cpp
-  learn/xqda_gram.cpp
-  learn/xqda_scatters.cpp
-  learn/xqda_svd.cpp)
-gaussid_part(match
-  match/distances.cpp
-  match/rerank.cpp)
-gaussid_part(evaluate
-  evaluate/labels.cpp
-  evaluate/protocol.cpp
-  evaluate/ranking.cpp)
-gaussid_part(spd
-  spd/spd.cpp)
-gaussid_part(report
-  report/diagnostics.cpp
-  report/results.cpp
-  report/table.cpp
-  LIBRARIES nlohmann_json::nlohmann_json)
-gaussid_part(pipeline
-  pipeline/benchmark.cpp
-  pipeline/check.cpp
-  pipeline/extract.cpp
-  pipeline/extractor.cpp
-  pipeline/gather.cpp
-  pipeline/model.cpp
-  pipeline/pipeline.cpp
-  pipeline/row_maker.cpp
-  pipeline/scoring.cpp
-  pipeline/study.cpp
-  pipeline/synthetic_dataset.cpp)
+function(gaussid_folder name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(sources)
+    gaussid_part(${name} ${sources} LIBRARIES ${ARGN})
+  endif()
+endfunction()
+
+gaussid_folder(core TBB::tbb)
+gaussid_folder(image PkgConfig::codecs)
+gaussid_folder(io nlohmann_json::nlohmann_json PkgConfig::matlab SQLite::SQLite3 ${CSV_LIBRARY})
+gaussid_folder(descriptor)
+gaussid_folder(face)
+gaussid_folder(normalize)
+gaussid_folder(learn)
+gaussid_folder(match)
+gaussid_folder(evaluate)
+gaussid_folder(fuse)
+gaussid_folder(spd)
+gaussid_folder(report nlohmann_json::nlohmann_json)
+gaussid_folder(pipeline)

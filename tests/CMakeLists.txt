@@ -12,13 +12,8 @@ function(gaussid_test name)
 endfunction()
 
 # One suite, linked once with the real CUDA backend and once with each emulation.
-add_library(gaussid_suite OBJECT
-  host/evaluate_test.cpp
-  host/io_test.cpp
-  host/learn_test.cpp
-  kernels/descriptor_test.cpp
-  kernels/spd_test.cpp
-  support/support.cpp)
+file(GLOB suite CONFIGURE_DEPENDS host/*.cpp kernels/*.cpp support/*.cpp)
+add_library(gaussid_suite OBJECT ${suite})
 target_compile_options(gaussid_suite PRIVATE -O1)
 target_link_libraries(gaussid_suite PUBLIC gaussid_internal GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
 

@@ -20,9 +20,15 @@ Image decode_netpbm(Bytes bytes);
 
 std::vector<std::uint8_t> encode_jpeg(const Image& image);
 
+/// Gray if the image is, and of 16 bits if it has fine levels.
+std::vector<std::uint8_t> encode_png(const Image& image);
+
 /// Throws ImageError for an image that is empty or past the pixel limit.
 void check_image_size(std::int64_t height, std::int64_t width);
 Image blank_image(std::int64_t height, std::int64_t width);
+
+/// 16-bit levels in one 8-bit level.
+inline constexpr float kFineSteps = 257;
 
 inline constexpr std::size_t kSignatureBytes = 16;
 

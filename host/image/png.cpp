@@ -1,8 +1,10 @@
 #include <png.h>
 
+#include <cmath>
 #include <string>
 
 #include "gaussid/error.h"
+#include "gaussid/gray.h"
 #include "host/image/codecs.h"
 
 namespace gaussid {
@@ -26,6 +28,22 @@ struct Reader {
   ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
 };
 
+void read_rows(const Reader& reader, MatrixView<std::uint8_t> out) {
+  std::vector<png_bytep> rows(out.rows());
+  for (Index y = 0; y < out.rows(); ++y) rows[y] = out.row(y).data();
+  png_read_image(reader.png, rows.data());
+}
+
+Image read_fine_gray(const Reader& reader, Index height, Index width) {
+  const Matrix<std::uint8_t> big_endian(height, 2 * width);
+  read_rows(reader, big_endian);
+  const Matrix<float> levels(height, width);
+  for (Index i = 0; i < height * width; ++i) {
+    levels.data()[i] = static_cast<float>(256 * big_endian.data()[2 * i] + big_endian.data()[2 * i + 1]) / kFineSteps;
+  }
+  return gray_image(levels, true);
+}
+
 }  // namespace
 
 Image decode_png(Bytes bytes) {
@@ -35,13 +53,43 @@ Image decode_png(Bytes bytes) {
   Image image =
       blank_image(png_get_image_height(reader.png, reader.info), png_get_image_width(reader.png, reader.info));
   png_set_expand(reader.png);
-  png_set_scale_16(reader.png);
   png_set_strip_alpha(reader.png);
+  const bool gray = (png_get_color_type(reader.png, reader.info) & PNG_COLOR_MASK_COLOR) == 0;
+  if (gray && png_get_bit_depth(reader.png, reader.info) == 16)
+    return read_fine_gray(reader, image.height, image.width);
+  png_set_scale_16(reader.png);
   png_set_gray_to_rgb(reader.png);
-  std::vector<png_bytep> rows(image.height);
-  for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = &image.rgb[3 * y * image.width];
-  png_read_image(reader.png, rows.data());
+  read_rows(reader, {image.rgb.data(), image.height, Index{3} * image.width});
   return image;
+}
+
+std::vector<std::uint8_t> encode_png(const Image& image) {
+  const bool fine = !image.fine_gray.empty();
+  std::vector<std::uint8_t> gray;
+  for (std::size_t i = 0; i < image.rgb.size() && image.rgb[i] == image.rgb[i + 1] && image.rgb[i] == image.rgb[i + 2];
+       i += 3) {
+    gray.push_back(image.rgb[i]);
+  }
+  const bool colored = 3 * gray.size() < image.rgb.size();
+  std::vector<std::uint16_t> deep;
+  for (const float level : image.fine_gray) {
+    deep.push_back(static_cast<std::uint16_t>(std::lround(std::clamp(level * kFineSteps, 0.0F, 65535.0F))));
+  }
+  png_image header{.version = PNG_IMAGE_VERSION,
+                   .width = static_cast<png_uint_32>(image.width),
+                   .height = static_cast<png_uint_32>(image.height),
+                   .format = fine      ? PNG_FORMAT_LINEAR_Y
+                             : colored ? PNG_FORMAT_RGB
+                                       : PNG_FORMAT_GRAY,
+                   .flags = PNG_IMAGE_FLAG_FAST};
+  const void* pixels = fine ? static_cast<const void*>(deep.data()) : colored ? image.rgb.data() : gray.data();
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
+  std::vector<std::uint8_t> bytes(size);
+  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels, 0, nullptr) == 0) {
+    throw Error(std::string("cannot encode a PNG: ") + header.message);
+  }
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace gaussid

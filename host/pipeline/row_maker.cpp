@@ -55,8 +55,7 @@ RowMaker::Unreadable RowMaker::extract(std::span<const Index> samples, FloatRows
   std::mutex mutex;
   parallel_for(out.rows(), [&](Index i) {
     try {
-      const Image image =
-          resize(dataset_.images->read(dataset_.samples[samples[i]].path), options.height, options.width);
+      const Image image = resize(dataset_.image(samples[i]), options.height, options.width);
       std::copy(image.rgb.begin(), image.rgb.end(), pixels.row(i).begin());
     } catch (const ImageError& failure) {
       const std::lock_guard lock(mutex);

@@ -20,9 +20,11 @@ enum Role : std::uint8_t {
 
 struct Sample {
   std::string path;
-  std::string identity;  ///< Empty if unknown; "-1" is junk.
-  std::string camera;    ///< Empty if unknown.
-  std::string roles;     ///< One byte of Role bits for each of the dataset's own splits.
+  std::string identity;    ///< Empty if unknown; "-1" is junk.
+  std::string camera;      ///< Empty if unknown.
+  std::string roles;       ///< One byte of Role bits for each of the dataset's own splits.
+  std::optional<Box> box;  ///< Set if the image is this part of the file.
+  std::string pairing;     ///< A list's `sample` column, by which fusion pairs probes. Empty if there is none.
 };
 
 /// Any thread may call it.
@@ -57,6 +59,8 @@ struct Dataset {
   Index skipped = 0;                            ///< Unreadable images that the stored features lack.
 
   Index size() const { return std::ssize(samples); }
+  /// A sample's image, cut to its box. Throws ImageError, naming the image.
+  Image image(Index sample) const { return images->read(samples[sample].path); }
   Index own_splits() const { return samples.empty() ? 0 : std::ssize(samples.front().roles); }
 };
 

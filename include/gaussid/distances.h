@@ -11,6 +11,9 @@ namespace gaussid {
 enum class Distance { euclidean, cosine, squared };
 constexpr std::array<std::string_view, 3> names_of(Distance) { return {"euclidean", "cosine", "squared"}; }
 
+/// Whether Euclidean distance between compact vectors ranks as this distance does.
+constexpr bool ranks_as_euclidean(Distance distance) { return distance <= Distance::squared; }
+
 /// The distances from queries to a gallery, a row at a time, so that no whole matrix need exist.
 class Distances {
  public:

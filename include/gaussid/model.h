@@ -61,6 +61,11 @@ Model train(const FeatureRows& features, const FeatureKind& kind, std::span<cons
 /// Compact vectors, which plain Euclidean distance ranks as the model's own distance does.
 Matrix<float> embed(const Model& model, const FeatureRows& features, const ComputeOptions& compute = {});
 
+/// The model's own distances between its compact vectors. Only prototypes need the gallery's identities.
+std::unique_ptr<Distances> model_distances(const Model& model, Matrix<float> queries, Matrix<float> gallery,
+                                           std::span<const std::string> gallery_identities = {},
+                                           const ComputeOptions& compute = {});
+
 /// A checksum of the model's contents, which its file and its compact vectors carry.
 std::string id_of(const Model& model);
 

@@ -1,19 +1,33 @@
 #pragma once
 
-#include "tools/cli/arguments.h"
+// The program as a library, which the executable and the Python package share.
+
+#include "tools/cli/options.h"
 
 namespace gaussid::cli {
 
-enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDoneButForUnreadable = 3 };
+/// The words after the program's name. Throws OptionError for wrong usage.
+Arguments parse_arguments(std::vector<std::string> words);
 
-int run_command(const Arguments& arguments);
-int extract_command(const Arguments& arguments);
-int train_command(const Arguments& arguments);
-int evaluate_command(const Arguments& arguments);
-int study_command(const Arguments& arguments);
-int check_command(const Arguments& arguments);
-int bench_command(const Arguments& arguments);
-int info_command(const Arguments& arguments);
-int synthesize_command(const Arguments& arguments);
+/// Runs the command within its limit of threads.
+Outcome execute(const Arguments& arguments);
+
+/// Does all that the executable does, printing included, and returns its exit status.
+int run_program(std::vector<std::string> words);
+
+void add_commands(Program& program);
+
+void add_run(Program& program);
+void add_extract(Program& program);
+void add_train(Program& program);
+void add_evaluate(Program& program);
+void add_gallery(Program& program);
+void add_fuse(Program& program);
+void add_fuse_images(Program& program);
+void add_study(Program& program);
+void add_check(Program& program);
+void add_bench(Program& program);
+void add_info(Program& program);
+void add_synthesize(Program& program);
 
 }  // namespace gaussid::cli

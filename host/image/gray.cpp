@@ -1,0 +1,36 @@
+#include "gaussid/gray.h"
+
+#include <cmath>
+
+#include "host/image/codecs.h"
+
+namespace gaussid {
+
+Matrix<float> gray_levels(const Image& image) {
+  Matrix<float> levels(image.height, image.width);
+  const Index count = Index{image.height} * image.width;
+  if (!image.fine_gray.empty()) {
+    std::copy_n(image.fine_gray.data(), count, levels.data());
+    return levels;
+  }
+  // Summed in integers, so that a gray pixel keeps its level exactly.
+  for (Index i = 0; i < count; ++i) {
+    const std::uint8_t* pixel = &image.rgb[3 * i];
+    levels.data()[i] = static_cast<float>(299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2]) / 1000;
+  }
+  return levels;
+}
+
+Image gray_image(ConstFloatRows levels, bool fine) {
+  Image image = blank_image(levels.rows(), levels.cols());
+  for (Index y = 0; y < levels.rows(); ++y) {
+    for (Index x = 0; x < levels.cols(); ++x) {
+      const float level = std::clamp(levels(y, x), 0.0F, 255.0F);
+      std::fill_n(&image.rgb[3 * (y * levels.cols() + x)], 3, static_cast<std::uint8_t>(std::lround(level)));
+      if (fine) image.fine_gray.push_back(level);
+    }
+  }
+  return image;
+}
+
+}  // namespace gaussid

@@ -1,0 +1,26 @@
+#include "tools/cli/commands.h"
+
+namespace gaussid::cli {
+namespace {
+
+Outcome info_command(const Arguments& arguments) {
+  if (arguments.inputs.empty()) return {describe_build(describe_hardware(), arguments.format)};
+  const std::filesystem::path& first = arguments.inputs.front();
+  if (is_model_file(first) || first.extension() == ".safetensors")
+    return {describe(load_model(first), arguments.format)};
+  Arguments lenient = arguments;
+  lenient.dataset.partial_shards = true;
+  auto [dataset, protocol] = open_inputs(lenient);
+  if (!protocol.splits.empty()) adopt(dataset, protocol);
+  return {describe(dataset, arguments.format)};
+}
+
+}  // namespace
+
+void add_info(Program& program) {
+  program.add(info_command, "info", "Show the devices and the build, or what a dataset or model holds", "Market-1501/")
+      .inputs("PATH", "A dataset, a feature folder or a model", 0, kAny)
+      .dataset();
+}
+
+}  // namespace gaussid::cli
