@@ -25,6 +25,8 @@ std::vector<std::uint8_t> encode_png(const Image& image);
 
 /// Throws ImageError for an image that is empty or past the pixel limit.
 void check_image_size(std::int64_t height, std::int64_t width);
+/// Also throws Error if a caller's image does not hold as many pixels as it says.
+void check_image(const Image& image);
 Image blank_image(std::int64_t height, std::int64_t width);
 
 /// 16-bit levels in one 8-bit level.

@@ -5,6 +5,7 @@
 namespace gaussid {
 
 Image crop(const Image& image, const Box& box) {
+  check_image(image);
   const auto clipped = [](Index position, int side) { return std::clamp<Index>(position, 0, side); };
   const Index left = clipped(box.x, image.width), top = clipped(box.y, image.height);
   const Index width = clipped(Index{box.x} + box.width, image.width) - left;

@@ -7,6 +7,7 @@
 namespace gaussid {
 
 Matrix<float> gray_levels(const Image& image) {
+  check_image(image);
   Matrix<float> levels(image.height, image.width);
   const Index count = Index{image.height} * image.width;
   if (!image.fine_gray.empty()) {
@@ -19,6 +20,17 @@ Matrix<float> gray_levels(const Image& image) {
     levels.data()[i] = static_cast<float>(299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2]) / 1000;
   }
   return levels;
+}
+
+std::pair<float, float> level_range(ConstFloatRows levels) {
+  float low = HUGE_VALF, high = -HUGE_VALF;
+  for (Index y = 0; y < levels.rows(); ++y) {
+    for (const float level : levels.row(y)) {
+      low = std::min(low, level);
+      high = std::max(high, level);
+    }
+  }
+  return {low, high};
 }
 
 Image gray_image(ConstFloatRows levels, bool fine) {

@@ -32,10 +32,15 @@ Image decode_netpbm(Bytes bytes) {
   if (std::ssize(text) < samples * depth + (plain ? 0 : 1)) throw ImageError(kEndsEarly);
 
   Image image = blank_image(height, width);
+  if (channels == 1 && white > 255) image.fine_gray.resize(samples);
   const Bytes raster = bytes.last(text.size() - 1);
   for (Index i = 0; i < samples; ++i) {
     const Index value = plain ? next_number(text) : depth == 1 ? raster[i] : raster[2 * i] * 256 + raster[2 * i + 1];
     const Index level = white == 255 ? std::min(value, white) : (std::min(value, white) * 255 + white / 2) / white;
+    if (!image.fine_gray.empty()) {
+      image.fine_gray[i] =
+          static_cast<float>(255.0 * static_cast<double>(std::min(value, white)) / static_cast<double>(white));
+    }
     std::fill_n(&image.rgb[channels == 1 ? 3 * i : i], channels == 1 ? 3 : 1, static_cast<std::uint8_t>(level));
   }
   return image;

@@ -1,6 +1,7 @@
 #include <cmath>
 
-#include "gaussid/error.h"
+#include "gaussid/gray.h"
+#include "host/core/vectors.h"
 #include "host/image/codecs.h"
 #include "kernels/simd/kernels.h"
 
@@ -54,14 +55,32 @@ Image resample(Image image, bool vertically, int target) {
   return result;
 }
 
+/// Resamples the rows, and transposes.
+Matrix<float> resample_and_turn(ConstFloatRows levels, int target) {
+  const Filter filter = bicubic_filter(static_cast<int>(levels.rows()), target);
+  Matrix<float> turned(levels.cols(), target);
+  std::vector<double> line(levels.cols());
+  for (Index i = 0; i < target; ++i) {
+    std::fill(line.begin(), line.end(), 0);
+    for (int t = 0; t < filter.taps; ++t)
+      add_scaled(line, filter.weights[i * filter.taps + t], levels.row(filter.first[i] + t));
+    copy(MatrixView(line.data(), levels.cols(), 1), turned.col_range(i, 1));
+  }
+  return turned;
+}
+
 }  // namespace
 
-Image resize(Image image, int height, int width) {
-  check_image_size(image.height, image.width);
+Matrix<float> resize(Matrix<float> levels, int height, int width) {
+  check_image_size(levels.rows(), levels.cols());
   check_image_size(height, width);
-  if (std::ssize(image.rgb) != Index{3} * image.height * image.width) {
-    throw Error("an image's rgb must hold 3 x height x width bytes");
-  }
+  if (levels.rows() == height && levels.cols() == width) return levels;
+  return resample_and_turn(resample_and_turn(levels, height), width);
+}
+
+Image resize(Image image, int height, int width) {
+  check_image(image);
+  check_image_size(height, width);
   const bool height_first = Index{height} * image.width <= Index{width} * image.height;
   image = resample(std::move(image), height_first, height_first ? height : width);
   return resample(std::move(image), !height_first, height_first ? width : height);

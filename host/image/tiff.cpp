@@ -6,6 +6,7 @@
 #include <string>
 
 #include "gaussid/error.h"
+#include "gaussid/gray.h"
 #include "host/image/codecs.h"
 
 namespace gaussid {
@@ -42,6 +43,38 @@ int keep_error(TIFF* /*tiff*/, void* handle, const char* /*module*/, const char*
   return 1;
 }
 
+std::uint16_t short_field(TIFF* tiff, std::uint32_t tag) {
+  std::uint16_t value = 0;
+  TIFFGetFieldDefaulted(tiff, tag, &value);
+  return value;
+}
+
+/// libtiff's own conversion would keep 8 of the 16 bits. False if the data cannot be read.
+bool read_fine_gray(TIFF* tiff, FloatRows levels) {
+  const bool tiled = TIFFIsTiled(tiff) != 0;
+  std::uint32_t piece_width = levels.cols(), piece_height = 1;
+  if (tiled) {
+    TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &piece_width);
+    TIFFGetField(tiff, TIFFTAG_TILELENGTH, &piece_height);
+  }
+  check_image_size(piece_height, piece_width);
+  const unsigned flipped = (short_field(tiff, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_INT ? 0x8000U : 0U) ^
+                           (short_field(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE ? 0xffffU : 0U);
+  const Matrix<std::uint16_t> piece(piece_height, piece_width);
+  for (std::uint32_t top = 0; top < levels.rows(); top += piece_height) {
+    for (std::uint32_t left = 0; left < levels.cols(); left += piece_width) {
+      if ((tiled ? TIFFReadTile(tiff, piece.data(), left, top, 0, 0) : TIFFReadScanline(tiff, piece.data(), top)) < 0)
+        return false;
+      for (Index y = 0; y < std::min(piece.rows(), levels.rows() - top); ++y) {
+        for (Index x = 0; x < std::min(piece.cols(), levels.cols() - left); ++x) {
+          levels(top + y, left + x) = static_cast<float>(piece(y, x) ^ flipped) / kFineSteps;
+        }
+      }
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Image decode_tiff(Bytes bytes) {
@@ -64,6 +97,16 @@ Image decode_tiff(Bytes bytes) {
   TIFFGetField(tiff.get(), TIFFTAG_IMAGEWIDTH, &width);
   TIFFGetField(tiff.get(), TIFFTAG_IMAGELENGTH, &height);
   TIFFGetField(tiff.get(), TIFFTAG_ORIENTATION, &orientation);
+  check_image_size(height, width);
+  if (short_field(tiff.get(), TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_IEEEFP) {
+    throw ImageError("a TIFF of floating-point values does not say which is white; save it with 16-bit integers");
+  }
+  if (short_field(tiff.get(), TIFFTAG_BITSPERSAMPLE) == 16 && short_field(tiff.get(), TIFFTAG_SAMPLESPERPIXEL) == 1 &&
+      short_field(tiff.get(), TIFFTAG_PHOTOMETRIC) <= PHOTOMETRIC_MINISBLACK) {
+    const Matrix<float> levels(height, width);
+    if (!read_fine_gray(tiff.get(), levels)) throw ImageError("unreadable TIFF: " + source.first_error);
+    return upright(gray_image(levels, true), orientation);
+  }
   Image image = blank_image(height, width);
   std::vector<std::uint32_t> pixels(image.rgb.size() / 3);
   // Asked for the file's own orientation, libtiff leaves the rows as stored; it could flip them but not rotate.

@@ -1,10 +1,9 @@
 // A model is one safetensors file: the length of a JSON header, the header, and the arrays that it describes.
 
+#include "host/io/model_file.h"
+
 #include <fmt/core.h>
 
-#include <cstring>
-
-#include "gaussid/model.h"
 #include "host/io/file.h"
 #include "host/io/settings_json.h"
 
@@ -43,33 +42,32 @@ std::vector<Tensor> tensors_of(const Model& model) {
 
 struct Header {
   Json json;
-  Index data_offset;
+  std::string_view data;
 };
 
-Header read_header(const File& file) {
+Header parse_header(std::string_view bytes, const std::string& name) {
   Index length = 0;
-  const bool plausible =
-      file.read_some(0, &length, kLengthBytes) == kLengthBytes && length > 1 && length < kLongestHeader;
-  std::string text(plausible ? length : 0, '\0');
-  file.read(kLengthBytes, text.data(), std::ssize(text));
-  Header header{Json::parse(text, nullptr, false), kLengthBytes + std::ssize(text)};
-  check_format(header.json.is_object() ? header.json.value("__metadata__", Json()) : Json(), file.path(), kFormat,
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&length), kLengthBytes));
+  if (length < 2 || length >= kLongestHeader) length = 0;
+  if (length > std::ssize(bytes)) throw Error(name + ": the file ends early");
+  Header header{Json::parse(bytes.substr(0, length), nullptr, false), bytes.substr(length)};
+  check_format(header.json.is_object() ? header.json.value("__metadata__", Json()) : Json(), name, kFormat,
                kFormatVersion);
   return header;
 }
 
-[[noreturn]] void refuse_damaged(const File& file) {
-  throw Error(file.path() + ": the model is truncated or was altered; train it again");
+[[noreturn]] void refuse_damaged(const std::string& name) {
+  throw Error(name + ": the model is truncated or was altered; train it again");
 }
 
 /// Gives the model's arrays the sizes that its settings and the header call for, if the file can hold them.
-void size_arrays(Model& model, const Json& header, const File& file) {
+void size_arrays(Model& model, const Header& header, const std::string& name) {
   const auto fitting = [&](Index rows, Index cols) {
-    if (rows < 1 || rows > file.size() / Index{sizeof(float)} / cols) refuse_damaged(file);
+    if (rows < 1 || rows > std::ssize(header.data) / Index{sizeof(float)} / cols) refuse_damaged(name);
     return rows;
   };
-  const auto stored_matrix = [&](const char* name, Index cols) {
-    return Matrix<float>(fitting(header.at(name).at("shape").at(0), cols), cols);
+  const auto stored_matrix = [&](const char* array, Index cols) {
+    return Matrix<float>(fitting(header.json.at(array).at("shape").at(0), cols), cols);
   };
   const Index length = length_of(model.input.blocks);
   if (model.normalizer.norm == Norm::e_l2) model.normalizer.mean.resize(fitting(length, 1));
@@ -101,8 +99,7 @@ void check_model_destination(const fs::path& file) {
       fmt::format("{}: it exists and is not a gaussid model, so it is left alone; choose another name", file.string()));
 }
 
-void save_model(const Model& model, const fs::path& file) {
-  check_model_destination(file);
+std::string model_bytes(const Model& model) {
   Json header;
   header["__metadata__"] = {{"format", kFormat},
                             {"format_version", std::to_string(kFormatVersion)},
@@ -116,33 +113,40 @@ void save_model(const Model& model, const fs::path& file) {
   }
   std::string text = header.dump();
   text.resize((text.size() + 7) / 8 * 8, ' ');
-  replace_file(file, [&](const File& out) {
-    const Index length = std::ssize(text);
-    out.write(0, &length, kLengthBytes);
-    out.write(kLengthBytes, text);
-    Index offset = kLengthBytes + length;
-    for (const Tensor& tensor : tensors) {
-      out.write(offset, tensor.bytes.data(), std::ssize(tensor.bytes));
-      offset += std::ssize(tensor.bytes);
+  const Index length = std::ssize(text);
+  text.reserve(kLengthBytes + length + end);
+  text.insert(0, reinterpret_cast<const char*>(&length), kLengthBytes);
+  for (const Tensor& tensor : tensors)
+    text.append(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
+  return text;
+}
+
+Model model_from_bytes(std::string_view bytes, const std::string& name) {
+  return reading_json(name, [&] {
+    const Header header = parse_header(bytes, name);
+    const Json& metadata = header.json.at("__metadata__");
+    Model model = model_from(Json::parse(metadata.at("settings").get<std::string>()));
+    size_arrays(model, header, name);
+    for (const Tensor& tensor : tensors_of(model)) {
+      const Index offset = header.json.at(tensor.name).at("data_offsets").at(0);
+      if (offset < 0 || offset > std::ssize(header.data) - std::ssize(tensor.bytes)) refuse_damaged(name);
+      header.data.copy(reinterpret_cast<char*>(const_cast<std::byte*>(tensor.bytes.data())), tensor.bytes.size(),
+                       offset);
     }
+    if (metadata.at("id") != id_of(model)) refuse_damaged(name);
+    return model;
   });
 }
 
+void save_model(const Model& model, const fs::path& file) {
+  check_model_destination(file);
+  replace_file(file, model_bytes(model));
+}
+
 Model load_model(const fs::path& path) {
-  const File file = File::open(path);
-  return reading_json(path, [&] {
-    const Header header = read_header(file);
-    const Json& metadata = header.json.at("__metadata__");
-    Model model = model_from(Json::parse(metadata.at("settings").get<std::string>()));
-    size_arrays(model, header.json, file);
-    for (const Tensor& tensor : tensors_of(model)) {
-      const Index offset = header.json.at(tensor.name).at("data_offsets").at(0);
-      if (offset < 0 || offset > file.size() - header.data_offset - std::ssize(tensor.bytes)) refuse_damaged(file);
-      file.read(header.data_offset + offset, const_cast<std::byte*>(tensor.bytes.data()), std::ssize(tensor.bytes));
-    }
-    if (metadata.at("id") != id_of(model)) refuse_damaged(file);
-    return model;
-  });
+  // A large file of another kind is refused unread.
+  reading_json(path, [&] { parse_header(read_start(path, kLengthBytes + kLongestHeader), path); });
+  return model_from_bytes(read_file(path), path);
 }
 
 }  // namespace gaussid

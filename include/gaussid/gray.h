@@ -16,7 +16,10 @@ Image gray_image(ConstFloatRows levels, bool fine = false);
 /// The filter of resize(Image), without rounding.
 Matrix<float> resize(Matrix<float> levels, int height, int width);
 
-/// The bounding box of the largest warm region of a thermal image; all of an image that is flat.
+/// The smallest and the largest.
+std::pair<float, float> level_range(ConstFloatRows levels);
+
+/// The bounding box of the warm region of a thermal image, without specks; all of an image that is flat.
 Box foreground_box(ConstFloatRows levels);
 
 }  // namespace gaussid
