@@ -1,5 +1,7 @@
 #include "host/pipeline/scoring.h"
 
+#include <fmt/core.h>
+
 #include <unordered_map>
 
 #include "host/core/stopwatch.h"
@@ -53,6 +55,12 @@ void drop_junk(std::vector<Member>& members) {
 
 Scores score(Gatherer& gatherer, const Model& model, Side queries, Side gallery, std::vector<Member> pool,
              const MatchOptions& match) {
+  if ((match.rerank || match.multi_query) && !ranks_as_euclidean(model.distance)) {
+    throw Error(
+        fmt::format("{} works on points of a Euclidean space, and the {} distance has none; leave it out, or choose "
+                    "another --distance",
+                    match.rerank ? "--rerank" : "--multi-query", name_of(model.distance)));
+  }
   for (Side* side : {&queries, &gallery}) {
     drop_junk(side->members);
     const auto labeled = [](const Member& member) { return !member.identity.empty(); };
@@ -84,12 +92,14 @@ Scores score(Gatherer& gatherer, const Model& model, Side queries, Side gallery,
     return coder.encode(side.members, coder.has_cameras() ? std::vector<Index>() : images.of(side));
   };
   const std::vector<Label> query_labels = labels_of(queries), gallery_labels = labels_of(gallery);
+  std::vector<std::string> identities;
+  for (const Member& member : gallery.members) identities.push_back(member.identity);
   const auto distances = match.rerank ? reranked_distances(std::move(query_vectors), std::move(gallery_vectors),
                                                            model.distance, *match.rerank, gatherer.compute())
-                                      : vector_distances(std::move(query_vectors), std::move(gallery_vectors),
-                                                         model.distance, gatherer.compute());
-  return match.multi_shot.value_or(false) ? evaluate_multi_shot(*distances, query_labels, gallery_labels)
-                                          : evaluate(*distances, query_labels, gallery_labels);
+                                      : model_distances(model, std::move(query_vectors), std::move(gallery_vectors),
+                                                        identities, gatherer.compute());
+  return match.multi_shot.value_or(false) ? evaluate_multi_shot(*distances, query_labels, gallery_labels, match.scoring)
+                                          : evaluate(*distances, query_labels, gallery_labels, match.scoring);
 }
 
 }  // namespace gaussid

@@ -54,6 +54,7 @@ struct MatchOptions {
   std::optional<bool> multi_shot;  ///< Default: the dataset's own rule.
   bool multi_query = false;
   std::optional<RerankOptions> rerank;
+  ScoreOptions scoring;
 };
 
 struct Evaluation {

@@ -1,5 +1,6 @@
 #include "host/core/stopwatch.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/result_options.h"
 
 namespace gaussid::cli {
 namespace {
@@ -33,8 +34,8 @@ void add_evaluate(Program& program) {
       .recipe()
       .matching()
       .flag("--multi-query", "A query is the mean of the queries of its identity and camera",
-            [&a](bool on) { a.match.multi_query = on; })
-      .running();
+            [&a](bool on) { a.match.multi_query = on; });
+  add_verification_options(options, a.match.scoring).running();
 }
 
 }  // namespace gaussid::cli

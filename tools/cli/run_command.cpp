@@ -1,5 +1,6 @@
 #include "host/core/stopwatch.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/result_options.h"
 
 namespace gaussid::cli {
 namespace {
@@ -15,16 +16,15 @@ Outcome run_command(const Arguments& arguments) {
 }  // namespace
 
 void add_run(Program& program) {
-  program
-      .add(run_command, "run", "Extract, learn on the training part, and score the test part",
-           "VIPeR --splits splits.json")
-      .inputs("DATASET", "A benchmark as distributed, or any labeled input", 1, kAny)
+  Options options = program.add(run_command, "run", "Extract, learn on the training part, and score the test part",
+                                "VIPeR --splits splits.json");
+  options.inputs("DATASET", "A benchmark as distributed, or any labeled input", 1, kAny)
       .descriptor()
       .recipe()
       .dataset()
       .splitting()
-      .matching()
-      .running();
+      .matching();
+  add_verification_options(options, program.arguments.match.scoring).running();
 }
 
 }  // namespace gaussid::cli
