@@ -109,9 +109,9 @@ void read_csv(const std::string& path, std::span<const std::string_view> key_col
   if (broken != 0) throw Error(fmt::format("{}, row {}: a quote is never closed", path, broken));
 }
 
-void append_csv_row(std::string& text, std::initializer_list<std::string_view> cells) {
+void append_csv_row(std::string& text, std::span<const std::string_view> cells) {
   for (const std::string_view& plain : cells) {
-    if (&plain != cells.begin()) text += ',';
+    if (&plain != cells.data()) text += ',';
     const std::string cell = (looks_like_formula(plain) ? "'" : "") + std::string(plain);
     if (cell.find_first_of(",;\t\"\r\n") == std::string::npos && trimmed(cell) == cell) {
       text += cell;

@@ -19,6 +19,10 @@ void read_csv(const std::string& path, std::span<const std::string_view> key_col
               const std::function<void(const CsvRow&)>& on_header, const std::function<void(CsvRow&, Index)>& on_row);
 
 /// Appends a row. A cell that a spreadsheet would run as a formula gets a leading apostrophe, which read_csv removes.
-void append_csv_row(std::string& text, std::initializer_list<std::string_view> cells);
+void append_csv_row(std::string& text, std::span<const std::string_view> cells);
+
+inline void append_csv_row(std::string& text, std::initializer_list<std::string_view> cells) {
+  append_csv_row(text, std::span(cells.begin(), cells.size()));
+}
 
 }  // namespace gaussid

@@ -9,7 +9,8 @@
 namespace gaussid::feature_format {
 
 inline constexpr std::string_view kName = "gaussid feature folder";
-inline constexpr int kVersion = 1;
+// Only folders with boxes are of version 2: a reader of version 1 would take their rows for whole frames.
+inline constexpr int kVersionWithoutBoxes = 1, kVersion = 2;
 
 inline constexpr const char* kFeatures = "features.npy";
 inline constexpr const char* kImages = "images.csv";
@@ -28,10 +29,10 @@ inline std::string current_file(const std::string& folder, const char* name) {
 
 inline std::uint64_t row_checksum(std::span<const float> row) { return checksum(row.data(), row.size_bytes()); }
 
-/// Covers the values and each row's path, but not the labels, which users may correct.
+/// Covers the values and each row's name, but not the labels, which users may correct.
 class FolderChecksum {
  public:
-  void add(std::uint64_t row, std::string_view path) { sum_ = checksum(path, sum_ + row); }
+  void add(std::uint64_t row, std::string_view name) { sum_ = checksum(name, sum_ + row); }
   std::string text() const { return fmt::format("{:016x}", sum_); }
 
  private:

@@ -1,4 +1,5 @@
 #include "host/core/vectors.h"
+#include "host/io/boxes.h"
 #include "host/io/feature_folder.h"
 #include "host/io/feature_format.h"
 #include "host/io/manifest.h"
@@ -10,7 +11,7 @@ namespace {
 
 namespace format = feature_format;
 
-std::string checksum_of(const Dataset& dataset) {
+std::string checksum_of(const Dataset& dataset, bool with_boxes) {
   const FeatureRows& features = *dataset.features;
   std::vector<std::uint64_t> rows(features.rows());
   parallel_ranges(features.rows(), pieces(1 << 17, features.cols()), [&](Range range) {
@@ -19,7 +20,9 @@ std::string checksum_of(const Dataset& dataset) {
     for (Index i = 0; i < range.count; ++i) rows[range.first + i] = format::row_checksum(values.row(i));
   });
   format::FolderChecksum sum;
-  for (Index i = 0; i < dataset.size(); ++i) sum.add(rows[i], dataset.samples[i].path);
+  for (Index i = 0; i < dataset.size(); ++i) {
+    sum.add(rows[i], with_boxes ? row_name(dataset.samples[i]) : dataset.samples[i].path);
+  }
   return sum.text();
 }
 
@@ -65,9 +68,11 @@ StoredFeatures open_feature_folder(const std::string& folder) {
       throw Error(fmt::format("{}: {} has {} rows, but {} has {}", folder, format::kFeatures, dataset.features->rows(),
                               format::kImages, dataset.size()));
     }
-    if (dataset.features->cols() != length_of(dataset.kind.blocks) || meta.at("checksum") != checksum_of(dataset)) {
+    const bool with_boxes = meta.at("format_version") != format::kVersionWithoutBoxes;
+    if (dataset.features->cols() != length_of(dataset.kind.blocks) ||
+        meta.at("checksum") != checksum_of(dataset, with_boxes)) {
       throw Error(
-          fmt::format("{}: {} or the paths in {} changed after they were written; extract again, or remove {} "
+          fmt::format("{}: {} or the paths or boxes in {} changed after they were written; extract again, or remove {} "
                       "to use them as foreign features",
                       folder, format::kFeatures, format::kImages, format::kMeta));
     }

@@ -1,10 +1,11 @@
 // Each batch has a fixed place in the draft's features and in its journal. A journal entry holds the batch's key and a
 // checksum of its rows, so it needs no ordering of writes: whatever a crash tore simply fails to match.
 
-#include "host/io/csv.h"
+#include "host/io/boxes.h"
 #include "host/io/feature_folder.h"
 #include "host/io/feature_format.h"
 #include "host/io/image_files.h"
+#include "host/io/manifest.h"
 #include "host/io/npy.h"
 #include "host/io/settings_json.h"
 
@@ -161,25 +162,23 @@ void FeatureWriter::close_gaps() const {
 void FeatureWriter::commit() {
   const fs::path folder = folder_, draft = folder / format::kDraft;
   TextFile images(draft / format::kImages), skipped(draft / format::kSkipped), meta(draft / format::kMeta);
-  append_csv_row(images.text(), {"path", "identity", "camera"});
-  if (!unreadable_.empty()) append_csv_row(skipped.text(), {"path", "reason"});
+  const auto samples = std::span(dataset_.samples).subspan(samples_.first, samples_.count);
+  const bool boxes = has_boxes(samples);
+  write_labels(
+      samples, [&](std::string_view line) { images.text() += line; },
+      [&](Index row) { return !unreadable_.contains(row); });
+  skipped.text() = skipped_csv(samples, unreadable_);
   format::FolderChecksum sum;
   std::vector<std::string> splits(dataset_.own_splits());
   for (Index row = 0; row < samples_.count; ++row) {
-    const Sample& sample = dataset_.samples[samples_.first + row];
-    if (const auto gap = unreadable_.find(row); gap != unreadable_.end()) {
-      const std::string_view message = gap->second;
-      append_csv_row(skipped.text(),
-                     {sample.path, message.substr(message.starts_with(sample.path) ? sample.path.size() + 2 : 0)});
-      continue;
-    }
-    append_csv_row(images.text(), {sample.path, sample.identity, sample.camera});
-    sum.add(row_checksums_[row], sample.path);
+    if (unreadable_.contains(row)) continue;
+    const Sample& sample = samples[row];
+    sum.add(row_checksums_[row], row_name(sample));
     for (std::size_t s = 0; s < splits.size(); ++s) splits[s] += format::kRoleDigits[sample.roles[s]];
   }
   const Index rows = samples_.count - this->skipped();
   meta.text() = to_text({{"format", format::kName},
-                         {"format_version", format::kVersion},
+                         {"format_version", boxes ? format::kVersion : format::kVersionWithoutBoxes},
                          {"settings", to_json(kind_)},
                          {"rows", rows},
                          {"columns", cols_},

@@ -6,7 +6,7 @@
 
 #include "gaussid/error.h"
 #include "host/core/text.h"
-#include "host/io/csv.h"
+#include "host/io/boxes.h"
 #include "host/io/file.h"
 
 namespace gaussid {
@@ -31,17 +31,15 @@ bool is_missing_mark(std::string_view cell) {
 
 std::vector<Sample> read_rows(const std::string& file, bool of_images) {
   CsvRow header;
+  BoxColumns boxes;
   const auto has = [&](std::string_view name) { return std::count(header.begin(), header.end(), name); };
   const auto check_header = [&](const CsvRow& names) {
     header = names;
-    for (const char* name : {"path", "identity", "camera", "split"}) {
+    for (const char* name : {"path", "identity", "camera", "split", "sample"}) {
       if (has(name) > 1) throw Error(fmt::format("{}: two columns are named {}", file, name));
     }
-    if (!of_images) return;
-    if (has("path") == 0) throw Error(file + ": there is no column named path");
-    if (has("bbox") > 0 || has("x") * has("y") * has("w") * has("h") > 0) {
-      throw Error(file + ": boxes within frames are not supported; crop the images, or remove the box columns");
-    }
+    if (of_images && has("path") == 0) throw Error(file + ": there is no column named path");
+    boxes = BoxColumns(header, file);
   };
   std::vector<Sample> samples;
   read_csv(file, kKeyColumns, check_header, [&](CsvRow& cells, Index row) {
@@ -59,15 +57,65 @@ std::vector<Sample> read_rows(const std::string& file, bool of_images) {
           fmt::format("{}: the label '{}' marks a missing value; fill it in, or leave the cell empty", where(), label));
     }
     if (has("split") > 0) sample.roles = role_named(lowercase(trimmed(take("split"))), where());
+    sample.pairing = trimmed(take("sample"));
+    try {
+      sample.box = boxes.read(cells);
+    } catch (const Error& failure) {
+      throw Error(fmt::format("{}: {}", where(), failure.what()));
+    }
     samples.push_back(std::move(sample));
   });
   if (samples.empty()) throw Error(file + ": there are no rows below the header");
+  if (of_images && boxes.are_fractions()) {
+    throw Error(file +
+                ": the boxes look like fractions of their frames; give them in pixels, from the top left corner");
+  }
   return samples;
 }
 
 }  // namespace
 
 std::vector<Sample> read_labels(const std::string& file) { return read_rows(file, false); }
+
+void write_labels(std::span<const Sample> samples, const std::function<void(std::string_view)>& write,
+                  const std::function<bool(Index)>& wanted) {
+  const bool boxes = has_boxes(samples);
+  const bool pairings = std::any_of(samples.begin(), samples.end(), [](const Sample& s) { return !s.pairing.empty(); });
+  std::string line;
+  const auto write_row = [&](std::vector<std::string_view> cells, const std::array<std::string, 4>& box,
+                             std::string_view pairing) {
+    if (boxes) cells.insert(cells.end(), box.begin(), box.end());
+    if (pairings) cells.push_back(pairing);
+    line.clear();
+    append_csv_row(line, cells);
+    write(line);
+  };
+  write_row({"path", "identity", "camera"}, {"x", "y", "w", "h"}, "sample");
+  for (Index i = 0; i < std::ssize(samples); ++i) {
+    if (wanted && !wanted(i)) continue;
+    const Sample& sample = samples[i];
+    write_row({sample.path, sample.identity, sample.camera}, box_cells(sample.box), sample.pairing);
+  }
+}
+
+std::string skipped_csv(std::span<const Sample> samples, const std::map<Index, std::string>& unreadable) {
+  std::string text;
+  const bool boxes = has_boxes(samples);
+  const auto append = [&](std::vector<std::string_view> cells, const std::array<std::string, 4>& box) {
+    if (boxes) cells.insert(cells.end(), box.begin(), box.end());
+    append_csv_row(text, cells);
+  };
+  if (!unreadable.empty()) append({"path", "reason"}, {"x", "y", "w", "h"});
+  for (const auto& [row, message] : unreadable) {
+    const Sample& sample = samples[row];
+    std::string_view reason = message;
+    for (const std::string& start : {row_name(sample) + ": ", sample.path + ": "}) {
+      if (reason.starts_with(start)) reason.remove_prefix(start.size());
+    }
+    append({sample.path, reason}, box_cells(sample.box));
+  }
+  return text;
+}
 
 std::vector<Sample> read_manifest(const std::string& file) {
   std::vector<Sample> samples = read_rows(file, true);

@@ -7,6 +7,7 @@
 #include "host/io/derived_rows.h"
 #include "host/io/feature_folder.h"
 #include "host/io/foreign_features.h"
+#include "host/io/frames.h"
 #include "host/io/kinds.h"
 #include "host/io/layouts.h"
 #include "host/io/manifest.h"
@@ -161,6 +162,7 @@ Dataset open_dataset(const std::vector<fs::path>& inputs, const DatasetOptions& 
   if (!options.partial_shards) order_shards(parts);
   Dataset dataset = join(std::move(parts));
   dataset.name = inputs.front();
+  dataset.images = decoding_once(dataset.images, dataset.samples);
   if (!options.labels.empty() && dataset.layout != "foreign features") {
     throw OptionError("--labels goes with .npy or .mat files; to label images, pass the CSV that lists them");
   }

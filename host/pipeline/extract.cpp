@@ -3,7 +3,9 @@
 #include <atomic>
 
 #include "host/core/stopwatch.h"
+#include "host/core/text.h"
 #include "host/core/vectors.h"
+#include "host/io/boxes.h"
 #include "host/io/feature_folder.h"
 #include "host/io/kinds.h"
 #include "host/pipeline/row_maker.h"
@@ -15,7 +17,7 @@ namespace {
 std::string job_name(const Dataset& dataset) {
   std::uint64_t sum = 0;
   for (const Sample& sample : dataset.samples) {
-    sum = checksum(sample.identity, checksum(std::string_view(sample.path).substr(sample.path.rfind('/') + 1), sum));
+    sum = checksum(sample.identity, checksum(file_name(row_name(sample)), sum));
   }
   return fmt::format("{:016x}", sum);
 }
@@ -23,8 +25,8 @@ std::string job_name(const Dataset& dataset) {
 std::uint64_t batch_key(const Dataset& dataset, std::span<const Index> samples, std::uint64_t settings) {
   std::uint64_t key = settings;
   for (const Index sample : samples) {
-    const std::string& path = dataset.samples[sample].path;
-    key = checksum(path, key + dataset.images->stamp(path));
+    const Sample& row = dataset.samples[sample];
+    key = checksum(row_name(row), key + dataset.images->stamp(row.path));
   }
   return key;
 }

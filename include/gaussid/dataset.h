@@ -33,6 +33,8 @@ class ImageSource {
   virtual ~ImageSource() = default;
   /// Throws ImageError, naming the image.
   virtual Image read(const std::string& path) const = 0;
+  /// That part of the image, clipped to it. Throws ImageError, naming the image.
+  virtual Image read_box(const std::string& path, const Box& box) const;
   /// Changes whenever the image may have.
   virtual std::uint64_t stamp(const std::string& path) const = 0;
 };
@@ -60,7 +62,7 @@ struct Dataset {
 
   Index size() const { return std::ssize(samples); }
   /// A sample's image, cut to its box. Throws ImageError, naming the image.
-  Image image(Index sample) const { return images->read(samples[sample].path); }
+  Image image(Index sample) const;
   Index own_splits() const { return samples.empty() ? 0 : std::ssize(samples.front().roles); }
 };
 

@@ -103,7 +103,12 @@ def test_lists_as_spreadsheets_save_them(text):
         ('path,identity\n"a.png,1\nb.png,2', "never closed"),
         ("file,person\na.png,1", "no header row"),
         ("path,identity,split\na.png,1,dev", "row 2: the split is 'dev'"),
-        ("path,identity,x,y,w,h\na.png,1,0,0,5,5", "boxes"),
+        ("path,x,y,w\na.png,0,0,5", "h is missing"),
+        ("path,x,y,w,h\na.png,0,0,5,", "row 2: the box has ''"),
+        ("path,x,y,w,h\na.png,0,0,5,nan", "row 2: the box has 'nan'"),
+        ('path,x,y,w,h\na.png,"1,024",0,5,5', "thousands or decimals"),
+        ("path,bbox\na.png,0 0 5", "is not four numbers"),
+        ("path,x,y,w,h\na.png,0.5,0.5,0.1,0.3", "fractions of their frames"),
     ],
 )
 def test_ambiguous_lists_are_named(text, cause):
