@@ -1,44 +1,80 @@
-#include <array>
 #include <cmath>
-#include <numeric>
+#include <numbers>
 
 #include "gaussid/gray.h"
+#include "host/core/vectors.h"
 #include "host/face/vessel_stages.h"
 
 namespace gaussid::vessels {
 namespace {
 
-constexpr Index kMargin = 4, kLongestSide = 512;
+constexpr float kSolidShare = 0.7F;  ///< Of its ellipse, a face fills at least this.
+constexpr Index kColdOutliers = 50;  ///< One warm pixel in this many may be colder than skin.
+constexpr float kOutline = 4;        ///< The pixels of a standard face that are mixed with the background.
+constexpr int kLongestSide = 512;
 
-/// Otsu's threshold.
+/// The level halfway between the means of the pixels on its two sides (Ridler and Calvard, 1978).
 float warm_level(ConstFloatRows levels) {
-  constexpr int kBins = 256;
-  const auto [low, high] = std::minmax_element(levels.data(), levels.data() + levels.rows() * levels.cols());
-  if (!(*high > *low)) return *low;
-  const double width = (static_cast<double>(*high) - *low) / kBins;
-  std::array<double, kBins> counts{};
-  double total = 0, sum = 0;
-  for (Index i = 0; i < levels.rows() * levels.cols(); ++i) {
-    const int bin = std::min(static_cast<int>((levels.data()[i] - *low) / width), kBins - 1);
-    ++counts[bin], ++total, sum += bin;
+  constexpr int kRounds = 8;
+  constexpr Index kSamplesPerSide = 64;
+  std::vector<float> samples;
+  const std::vector<Index> columns = spread_indices(levels.cols(), kSamplesPerSide);
+  for (const Index y : spread_indices(levels.rows(), kSamplesPerSide)) {
+    for (const Index x : columns) samples.push_back(levels(y, x));
   }
-  double below = 0, sum_below = 0, best = 0;
-  int split = 0;
-  for (int bin = 0; bin + 1 < kBins; ++bin) {
-    below += counts[bin], sum_below += counts[bin] * bin;
-    const double gap = sum_below * total - sum * below, spread = gap * gap / (below * (total - below));
-    if (spread > best) best = spread, split = bin + 1;
+  const auto count = static_cast<double>(samples.size());
+  const double sum = sum_of(std::ssize(samples), [&](Index i) { return samples[i]; });
+  double level = sum / count;
+  for (int round = 0; round < kRounds; ++round) {
+    const double warm = sum_of(std::ssize(samples), [&](Index i) { return samples[i] > level ? 1 : 0; });
+    const double warm_sum = sum_of(std::ssize(samples), [&](Index i) { return samples[i] > level ? samples[i] : 0; });
+    if (warm == 0 || warm == count) break;
+    level = (warm_sum / warm + (sum - warm_sum) / (count - warm)) / 2;
   }
-  return static_cast<float>(*low + split * width);
+  return static_cast<float>(level);
 }
 
-/// The pixels that have a warm one on both sides, in their row and in their column.
-Mask enclosed(ConstFloatRows levels, float warm) {
-  Mask mask(levels.rows(), levels.cols());
+/// The pixels above a level. Their center and size turn and move with them, and hardly notice holes.
+struct WarmPixels {
+  std::vector<float> levels;
+  float center_x = 0, center_y = 0, size = 1;
+
+  WarmPixels(ConstFloatRows image, float warm) {
+    double sum_x = 0, sum_y = 0, xx = 0, xy = 0, yy = 0;
+    for (Index row = 0; row < image.rows(); ++row) {
+      for (Index col = 0; col < image.cols(); ++col) {
+        if (!(image(row, col) > warm)) continue;
+        levels.push_back(image(row, col));
+        const auto x = static_cast<double>(col), y = static_cast<double>(row);
+        sum_x += x, sum_y += y, xx += x * x, xy += x * y, yy += y * y;
+      }
+    }
+    if (levels.empty()) return;
+    const auto count = static_cast<double>(levels.size());
+    const double x = sum_x / count, y = sum_y / count, covariance = xy / count - x * y;
+    const double determinant = (xx / count - x * x) * (yy / count - y * y) - covariance * covariance;
+    center_x = static_cast<float>(x);
+    center_y = static_cast<float>(y);
+    size = static_cast<float>(std::sqrt(std::max(4 * std::numbers::pi * std::sqrt(std::max(determinant, 0.0)), 1.0)));
+  }
+
+  /// False for bare lines, and for the warm patches of a face that fills its image.
+  bool is_solid() const { return static_cast<float>(levels.size()) > kSolidShare * size * size; }
+
+  float coldest_skin() {
+    const auto low = levels.begin() + std::ssize(levels) / kColdOutliers;
+    std::nth_element(levels.begin(), low, levels.end());
+    return *low;
+  }
+};
+
+/// 1 for the pixels that have a warm one on both sides, in their row and in their column, but 0 along the border.
+Matrix<float> enclosed(ConstFloatRows levels, float warm) {
+  Matrix<float> mask(levels.rows(), levels.cols());
   std::vector<Index> first(levels.cols(), levels.rows()), last(levels.cols(), -1);
-  for (Index y = 0; y < levels.rows(); ++y) {
+  for (Index y = 1; y + 1 < levels.rows(); ++y) {
     Index left = levels.cols(), right = -1;
-    for (Index x = 0; x < levels.cols(); ++x) {
+    for (Index x = 1; x + 1 < levels.cols(); ++x) {
       if (levels(y, x) < warm) continue;
       left = std::min(left, x), right = x;
       first[x] = std::min(first[x], y), last[x] = y;
@@ -46,52 +82,54 @@ Mask enclosed(ConstFloatRows levels, float warm) {
     for (Index x = left; x <= right; ++x) mask(y, x) = 1;
   }
   for (Index y = 0; y < levels.rows(); ++y) {
-    for (Index x = 0; x < levels.cols(); ++x) mask(y, x) &= static_cast<int>(first[x] <= y && y <= last[x]);
+    for (Index x = 0; x < levels.cols(); ++x) mask(y, x) = first[x] <= y && y <= last[x] ? mask(y, x) : 0;
   }
   return mask;
+}
+
+void standardize(FloatRows levels, const Mask& inside) {
+  const Index pixels = levels.rows() * levels.cols();
+  const std::span values(levels.data(), pixels);
+  const double count = std::max(sum_of(pixels, [&](Index i) { return inside.data()[i]; }), 1.0);
+  const auto mean_of = [&](const auto& term) {
+    return static_cast<float>(sum_of(pixels, [&](Index i) { return term(values[i]) * inside.data()[i]; }) / count);
+  };
+  const float mean = mean_of([](double level) { return level; });
+  const float deviation = std::sqrt(mean_of([&](double level) { return (level - mean) * (level - mean); }));
+  constexpr float kRounding = 1e-5F;
+  const float gain = deviation > kRounding * std::abs(mean) ? 1 / deviation : 0;
+  for (float& level : values) level = (level - mean) * gain;
 }
 
 }  // namespace
 
 StandardFace standard_face(ConstFloatRows image) {
-  const auto whole = Matrix<float>::copy_of(image);
-  const float warm = warm_level(whole);
-  const Box box = foreground_box(whole);
-  const ConstFloatRows cropped = whole.block(box.y, box.x, box.height, box.width);
-  const Mask mask = enclosed(cropped, warm);
-  double area = 0, sum_x = 0, sum_y = 0;
-  for (Index y = 0; y < mask.rows(); ++y) {
-    for (Index x = 0; x < mask.cols(); ++x) {
-      if (mask(y, x) != 0) ++area, sum_x += static_cast<double>(x), sum_y += static_cast<double>(y);
-    }
-  }
-  area = std::max(area, 1.0);
+  const float warm = warm_level(image);
+  const Box box = foreground_box(image);
+  auto cropped = Matrix<float>::copy_of(image.block(box.y, box.x, box.height, box.width));
+  WarmPixels pixels(cropped, warm);
+
   StandardFace face;
-  face.frame = {static_cast<float>(box.x + sum_x / area), static_cast<float>(box.y + sum_y / area),
-                static_cast<float>(std::sqrt(area))};
+  face.frame = {static_cast<float>(box.x) + pixels.center_x, static_cast<float>(box.y) + pixels.center_y, pixels.size};
   const auto scaled = [&](int side) {
-    return std::clamp<Index>(std::lround(static_cast<float>(side) * kStandardSize / face.frame.size), 1, kLongestSide);
+    return std::max(static_cast<int>(std::min<float>(std::round(static_cast<float>(side) * kStandardSize / pixels.size),
+                                                     kLongestSide)),
+                    1);
   };
-  const Index rows = scaled(box.height), cols = scaled(box.width);
+  const int rows = scaled(box.height), cols = scaled(box.width);
   face.step_x = static_cast<float>(box.width) / static_cast<float>(cols);
   face.step_y = static_cast<float>(box.height) / static_cast<float>(rows);
-  face.left = static_cast<float>(box.x) + face.step_x / 2 - 0.5F;
-  face.top = static_cast<float>(box.y) + face.step_y / 2 - 0.5F;
-  face.levels = resize(Matrix<float>::copy_of(cropped), static_cast<int>(rows), static_cast<int>(cols));
-  const Mask outline = enclosed(face.levels, warm);
-  face.inside = Mask(rows, cols);
-  double count = 0, sum = 0, squares = 0;
-  for (Index y = kMargin; y < rows - kMargin; ++y) {
-    for (Index x = kMargin; x < cols - kMargin; ++x) {
-      face.inside(y, x) =
-          outline(y - kMargin, x) & outline(y + kMargin, x) & outline(y, x - kMargin) & outline(y, x + kMargin);
-      const double level = face.levels(y, x);
-      if (face.inside(y, x) != 0) ++count, sum += level, squares += level * level;
-    }
-  }
-  const double mean = sum / std::max(count, 1.0), variance = squares / std::max(count, 1.0) - mean * mean;
-  const double gain = variance > 1e-10 * mean * mean && variance > 0 ? 1 / std::sqrt(variance) : 0;
-  for (float& level : std::span(face.levels.data(), rows * cols)) level = static_cast<float>((level - mean) * gain);
+  face.left = static_cast<float>(box.x) + (face.step_x - 1) / 2;
+  face.top = static_cast<float>(box.y) + (face.step_y - 1) / 2;
+
+  const bool solid = pixels.is_solid();
+  const Matrix<float> outline = enclosed(resize(Matrix<float>::copy_of(cropped), rows, cols), solid ? warm : -INFINITY);
+  face.inside = Mask::copy_of(eroded(outline, kOutline));
+  // The step to a cold background would ring when resized, and the ring would pass for a vessel.
+  const float floor = solid ? pixels.coldest_skin() : warm;
+  for (float& level : std::span(cropped.data(), cropped.rows() * cropped.cols())) level = std::max(level - floor, 0.0F);
+  face.levels = resize(std::move(cropped), rows, cols);
+  standardize(face.levels, face.inside);
   return face;
 }
 

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "host/core/vectors.h"
 #include "host/face/vessel_stages.h"
 
 namespace gaussid::vessels {
@@ -68,9 +69,12 @@ Matrix<float> diffused(ConstFloatRows levels, int steps, float edge) {
   return result;
 }
 
+Matrix<float> eroded(ConstFloatRows levels, float radius) {
+  return under_disk(levels, radius, [](float a, float b) { return std::min(a, b); });
+}
+
 Matrix<float> white_top_hat(ConstFloatRows levels, float radius) {
-  const Matrix<float> eroded = under_disk(levels, radius, [](float a, float b) { return std::min(a, b); });
-  Matrix<float> result = under_disk(eroded, radius, [](float a, float b) { return std::max(a, b); });
+  Matrix<float> result = under_disk(eroded(levels, radius), radius, [](float a, float b) { return std::max(a, b); });
   for (Index y = 0; y < levels.rows(); ++y) {
     for (Index x = 0; x < levels.cols(); ++x) result(y, x) = levels(y, x) - result(y, x);
   }
@@ -78,16 +82,23 @@ Matrix<float> white_top_hat(ConstFloatRows levels, float radius) {
 }
 
 Mask thresholded(ConstFloatRows top_hat, const Mask& inside, float threshold) {
-  double sum = 0, count = 0;
+  // Unlike the mean, the typical top-hat does not fall toward the noise when vessels are few.
+  double sum = 0, squares = 0;
   for (Index y = 0; y < inside.rows(); ++y) {
-    for (Index x = 0; x < inside.cols(); ++x) {
-      if (inside(y, x) != 0) ++count, sum += top_hat(y, x);
-    }
+    const auto value = [&](Index x) { return top_hat(y, x) * static_cast<float>(inside(y, x)); };
+    sum += sum_of(inside.cols(), value);
+    squares += sum_of(inside.cols(), [&](Index x) { return value(x) * value(x); });
   }
-  const auto least = static_cast<float>(threshold * sum / std::max(count, 1.0));
+  constexpr float kRounding = 1e-4F;
+  const float least = std::max(sum > 0 ? static_cast<float>(threshold * squares / sum) : 0, kRounding);
+  // Steps of 1/4 leave a faint checkerboard, whose holes would thin to knots of junctions. This filter removes it.
   Mask mask(inside.rows(), inside.cols());
-  for (Index y = 0; y < inside.rows(); ++y) {
-    for (Index x = 0; x < inside.cols(); ++x) mask(y, x) = inside(y, x) & static_cast<int>(top_hat(y, x) > least);
+  std::vector<float> column(inside.cols());
+  for (Index y = 1; y + 1 < inside.rows(); ++y) {
+    for (Index x = 0; x < inside.cols(); ++x) column[x] = top_hat(y - 1, x) + 2 * top_hat(y, x) + top_hat(y + 1, x);
+    for (Index x = 1; x + 1 < inside.cols(); ++x) {
+      mask(y, x) = inside(y, x) & static_cast<int>(column[x - 1] + 2 * column[x] + column[x + 1] > 16 * least);
+    }
   }
   return mask;
 }

@@ -12,7 +12,7 @@ namespace gaussid::vessels {
 /// 1 or 0 for each pixel.
 using Mask = Matrix<std::uint8_t>;
 
-/// The square root of a standard face's area, in pixels.
+/// The size of a standard face in pixels. A size is the square root of the area of the ellipse with the same moments.
 inline constexpr float kStandardSize = 128;
 
 /// A face at the standard size, with levels of mean 0 and deviation 1.
@@ -28,16 +28,19 @@ StandardFace standard_face(ConstFloatRows levels);
 /// Perona-Malik diffusion over four neighbors. Nothing flows across the image's border.
 Matrix<float> diffused(ConstFloatRows levels, int steps, float edge);
 
+/// The lowest level under a disk around each pixel.
+Matrix<float> eroded(ConstFloatRows levels, float radius);
+
 /// The levels less their opening by a disk.
 Matrix<float> white_top_hat(ConstFloatRows levels, float radius);
 
-/// The pixels inside whose top-hat is above `threshold` times its mean.
+/// The pixels inside whose top-hat t is above `threshold` times the typical one, sum(t^2) / sum(t).
 Mask thresholded(ConstFloatRows top_hat, const Mask& inside, float threshold);
 
-/// Lines one pixel wide with the connections of `shapes`, which is 0 along its border.
-Mask thinned(const Mask& shapes);
+/// Lines one pixel wide with the connections of `shapes`, which is 0 along its border, and without short spurs.
+Mask skeleton_of(const Mask& shapes);
 
-/// The junctions of a skeleton, the strongest in `top_hat` first, with directions from `levels`.
-std::vector<Minutia> find_minutiae(const Mask& skeleton, ConstFloatRows top_hat, ConstFloatRows levels);
+/// The `most` junctions of a skeleton that are strongest in `top_hat`, with directions from `levels`.
+std::vector<Minutia> find_minutiae(const Mask& skeleton, ConstFloatRows top_hat, ConstFloatRows levels, Index most);
 
 }  // namespace gaussid::vessels

@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 #include "gaussid/error.h"
 #include "gaussid/gray.h"
+#include "host/core/vectors.h"
+#include "host/face/minutiae_match.h"
 #include "host/face/vessel_stages.h"
 
 namespace gaussid {
@@ -18,16 +21,30 @@ struct Stages {
   std::vector<Minutia> minutiae;
 };
 
+Matrix<float> filled_outside(Matrix<float> values, const Mask& inside, float fill) {
+  float* out = values.data();
+  const std::uint8_t* keep = inside.data();
+  for (Index i = 0, count = values.rows() * values.cols(); i < count; ++i) out[i] = keep[i] != 0 ? out[i] : fill;
+  return values;
+}
+
 Stages run_stages(ConstFloatRows levels, const VesselOptions& options) {
   validate(options);
   if (levels.empty()) throw ImageError("the image is empty");
+  for (Index y = 0; y < levels.rows(); ++y) {
+    if (!(squared_norm(levels.row(y)) < 1e30)) throw ImageError("the image's levels are not finite, or too large");
+  }
   Stages stages{standard_face(levels)};
-  stages.smooth = diffused(stages.face.levels, options.steps, static_cast<float>(options.edge));
-  stages.top_hat = white_top_hat(stages.smooth, static_cast<float>(options.radius) * kStandardSize / 100);
-  stages.vessels = thresholded(stages.top_hat, stages.face.inside, static_cast<float>(options.threshold));
-  stages.skeleton = thinned(stages.vessels);
-  stages.minutiae = find_minutiae(stages.skeleton, stages.top_hat, stages.smooth);
-  stages.minutiae.resize(std::min<std::size_t>(stages.minutiae.size(), options.minutiae));
+  const Mask& inside = stages.face.inside;
+  // Nothing diffuses across so high a wall and no erosion picks it, so the face's outline makes no ridge.
+  constexpr float kWall = 1e6F;
+  const Matrix<float> walled = filled_outside(Matrix<float>::copy_of(stages.face.levels), inside, kWall);
+  stages.smooth = diffused(walled, options.steps, static_cast<float>(options.edge));
+  const float radius = static_cast<float>(options.radius) * kStandardSize / 100;
+  stages.top_hat = filled_outside(white_top_hat(stages.smooth, radius), inside, 0);
+  stages.vessels = thresholded(stages.top_hat, inside, static_cast<float>(options.threshold));
+  stages.skeleton = skeleton_of(stages.vessels);
+  stages.minutiae = find_minutiae(stages.skeleton, stages.top_hat, stages.face.levels, options.minutiae);
   return stages;
 }
 
@@ -86,9 +103,10 @@ void validate(const VesselOptions& options) {
   require("radius", options.radius, 1, 50);
   require("threshold", options.threshold, 0, 100);
   require("minutiae", options.minutiae, 1, 1024);
-  require("neighbors", options.neighbors, 1, 16);
-  require("distance_tolerance", options.distance_tolerance, 0.1, 50);
-  require("angle_tolerance", options.angle_tolerance, 1, 180);
+  require("neighbors", options.neighbors, 1, kMostNeighbors);
+  require("distance_tolerance", options.distance_tolerance, 0.5, 25);
+  require("direction_tolerance", options.direction_tolerance, 1, 180);
+  require("bearing_tolerance", options.bearing_tolerance, 1, 180);
   require("turn_tolerance", options.turn_tolerance, 1, 180);
 }
 

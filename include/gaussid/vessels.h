@@ -13,17 +13,18 @@
 
 namespace gaussid {
 
-/// Lengths are in percent of the face's size, the square root of its area. Angles are in degrees.
+/// Lengths are in percent of the face's size, about the square root of its area. Angles are in degrees.
 struct VesselOptions {
-  int steps = 10;
+  int steps = 12;
   double edge = 1;
-  double radius = 5;
-  double threshold = 0.3;
+  double radius = 3;
+  double threshold = 0.02;
   int minutiae = 128;
-  int neighbors = 6;
+  int neighbors = 8;
   double distance_tolerance = 4;
-  double angle_tolerance = 40;
-  double turn_tolerance = 60;
+  double direction_tolerance = 35;
+  double bearing_tolerance = 25;
+  double turn_tolerance = 180;
 
   bool operator==(const VesselOptions&) const = default;
 
@@ -32,12 +33,13 @@ struct VesselOptions {
     visit("steps", self.steps, "Steps of anisotropic diffusion");
     visit("edge", self.edge, "Diffusion stops at edges above this, in standard deviations of the face's levels");
     visit("radius", self.radius, "Radius of the top-hat's disk, in percent of the face's size");
-    visit("threshold", self.threshold, "A vessel's least top-hat, as a multiple of the face's mean top-hat");
+    visit("threshold", self.threshold, "A vessel's least top-hat, as a share of the face's typical one");
     visit("minutiae", self.minutiae, "The most minutiae kept for a face");
     visit("neighbors", self.neighbors, "Nearest minutiae in a local structure");
-    visit("distance_tolerance", self.distance_tolerance, "How far matched minutiae may lie apart, in percent of size");
-    visit("angle_tolerance", self.angle_tolerance, "How far their directions may differ once aligned, in degrees");
-    visit("turn_tolerance", self.turn_tolerance, "How far their directions may differ before, in degrees");
+    visit("distance_tolerance", self.distance_tolerance, "How far distances may differ, in percent of the face's size");
+    visit("direction_tolerance", self.direction_tolerance, "How far relative directions may differ, in degrees");
+    visit("bearing_tolerance", self.bearing_tolerance, "How far a neighbor's bearing may differ, in degrees");
+    visit("turn_tolerance", self.turn_tolerance, "How far directions may differ before alignment, in degrees");
   }
 };
 
