@@ -12,7 +12,7 @@ gaussid_folder(io nlohmann_json::nlohmann_json PkgConfig::matlab SQLite::SQLite3
 gaussid_folder(descriptor)
 gaussid_folder(face)
 gaussid_folder(normalize)
-gaussid_folder(learn)
+gaussid_folder(learn Eigen3::Eigen)
 gaussid_folder(match)
 gaussid_folder(evaluate)
 gaussid_folder(fuse)

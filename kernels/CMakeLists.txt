@@ -1,4 +1,5 @@
 gaussid_part(devices devices.cpp)
+gaussid_part(pair_sums pair_sums.cpp)
 gaussid_part(math math/plan.cpp)
 gaussid_part(reference reference/reference.cpp LIBRARIES Eigen3::Eigen)
 gaussid_part(algebra algebra/cpu_algebra.cpp LIBRARIES PkgConfig::blas)
@@ -7,7 +8,7 @@ gaussid_part(simd simd/dispatch.cpp LIBRARIES TBB::tbb)
 
 # Optimized in every build type: unless all is inlined, code for one instruction set could be linked into another's.
 function(gaussid_instruction_set name vector_bytes)
-  gaussid_part(simd_${name} simd/describe.cpp simd/resample.cpp simd/scan.cpp simd/spectral.cpp)
+  gaussid_part(simd_${name} simd/describe.cpp simd/faces.cpp simd/resample.cpp simd/scan.cpp simd/spectral.cpp)
   target_compile_definitions(gaussid_simd_${name} PRIVATE GAUSSID_ISA=${name} GAUSSID_VECTOR_BYTES=${vector_bytes})
   target_compile_options(gaussid_simd_${name} PRIVATE -O2 -ftree-vectorize -ffp-contract=fast -Wno-psabi ${ARGN})
 endfunction()

@@ -1,21 +1,16 @@
 #include <fmt/format.h>
 
 #include "gaussid/descriptor.h"
-#include "gaussid/error.h"
+#include "gaussid/gray.h"
+#include "host/core/ranges.h"
+#include "host/face/face_describer.h"
 #include "kernels/math/plan.h"
 
 namespace gaussid {
 namespace {
 
-constexpr int kMaxSide = 2048, kMaxPatch = 127, kMaxStrips = 255;
+constexpr int kMaxPatch = 127, kMaxStrips = 255;
 constexpr double kSmallestEpsilon = 1e-6, kLargestEpsilon = 100;
-
-template <class T>
-void require_range(const char* name, T value, T low, T high) {
-  if (!(value >= low && value <= high)) {
-    throw OptionError(fmt::format("{} is {}, but must be from {} to {}", name, value, low, high));
-  }
-}
 
 bool strips_fit(const DescriptorOptions& options) {
   const math::Geometry geometry = math::geometry_of(options);
@@ -37,12 +32,8 @@ std::string nearest_valid(const DescriptorOptions& given, int DescriptorOptions:
   return fmt::format("{}", fmt::join(values, " or "));
 }
 
-}  // namespace
-
-void validate(const DescriptorOptions& options) {
+void validate_gaussian(const DescriptorOptions& options) {
   if (options.colors.empty()) throw OptionError("color must name at least one of rgb, lab, hsv, nrng");
-  require_range("size: the height", options.height, 2, kMaxSide);
-  require_range("size: the width", options.width, 1, kMaxSide);
   require_range("patch", options.patch, 3, kMaxPatch);
   if (options.patch % 2 == 0) {
     throw OptionError(fmt::format("patch is {}, but must be odd; the nearest valid values are {} and {}", options.patch,
@@ -61,8 +52,36 @@ void validate(const DescriptorOptions& options) {
   }
 }
 
+}  // namespace
+
+void validate(const DescriptorOptions& options) {
+  const bool face = is_face_descriptor(options.descriptor);
+  if (!face || options.has_size()) {
+    require_range("size: the height", options.height, face ? 1 : 2, kMaxSide);
+    require_range("size: the width", options.width, 1, kMaxSide);
+  }
+  (face ? face_descriptor(options.descriptor).validate : validate_gaussian)(options);
+}
+
+DescriptorOptions sized_for(DescriptorOptions options, const Image& first) {
+  validate(options);
+  if (options.has_size()) return options;
+  const Box box = options.crop ? foreground_box(gray_levels(first)) : Box{0, 0, first.width, first.height};
+  options.height = box.height;
+  options.width = box.width;
+  try {
+    validate(options);
+  } catch (const OptionError& failure) {
+    throw Error(fmt::format("the first image gives the size, and {}; pass --size", failure.what()));
+  }
+  return options;
+}
+
 std::vector<Block> blocks_of(const DescriptorOptions& options) {
   validate(options);
+  if (!options.has_size())
+    throw OptionError(fmt::format("descriptor {} needs a size here", name_of(options.descriptor)));
+  if (is_face_descriptor(options.descriptor)) return {{0, face_descriptor(options.descriptor).length(options)}};
   const math::Plan plan = math::make_plan(options);
   std::vector<Block> blocks;
   for (const math::BlockPlan& block : std::span(plan.blocks, plan.block_count)) {

@@ -33,9 +33,8 @@ Filter bicubic_filter(int source, int target) {
     const std::span weights(&filter.weights[Index{i} * filter.taps], filter.taps);
     double total = 0;
     for (int position = start; position < start + reach; ++position) {
-      const int folded = (position % (2 * source) + 2 * source) % (2 * source);
       const double weight = cubic((center - position) * shrink);
-      weights[std::min(folded, 2 * source - 1 - folded) - filter.first[i]] += weight;
+      weights[mirrored_position(position, source) - filter.first[i]] += weight;
       total += weight;
     }
     for (double& weight : weights) weight /= total;

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "host/io/file.h"
 #include "host/io/settings_json.h"
 
@@ -12,6 +14,7 @@ namespace {
 
 constexpr std::string_view kFormat = "gaussid model";
 constexpr int kFormatVersion = 1;
+constexpr const char* kNames = "prototypes.identities";
 constexpr Index kLengthBytes = 8, kLongestHeader = 1 << 20;
 
 struct Tensor {
@@ -35,9 +38,18 @@ std::vector<Tensor> tensors_of(const Model& model) {
                               vector("normalization.mean", "F32", model.normalizer.mean),
                               matrix("projection.directions", model.projection.directions),
                               vector("projection.center", "F32", model.projection.center),
-                              matrix("hubness.cohort", model.hubness.cohort)};
+                              matrix("hubness.cohort", model.hubness.cohort),
+                              vector("projection.mean", "F32", model.projection.mean),
+                              matrix("prototypes", model.prototypes.vectors)};
   std::erase_if(tensors, [](const Tensor& tensor) { return tensor.bytes.empty(); });
   return tensors;
+}
+
+/// As bytes, each ended by a zero: names need not be UTF-8, as the header must.
+std::string joined_names(const std::vector<std::string>& names) {
+  std::string joined;
+  for (const std::string& name : names) (joined += name) += '\0';
+  return joined;
 }
 
 struct Header {
@@ -60,6 +72,19 @@ Header parse_header(std::string_view bytes, const std::string& name) {
   throw Error(name + ": the model is truncated or was altered; train it again");
 }
 
+std::string_view stored_bytes(const Header& header, const std::string& array, Index size, const std::string& name) {
+  const Index offset = header.json.at(array).at("data_offsets").at(0);
+  if (offset < 0 || size < 0 || offset > std::ssize(header.data) - size) refuse_damaged(name);
+  return header.data.substr(offset, size);
+}
+
+std::vector<std::string> stored_names(const Header& header, const std::string& name) {
+  std::vector<std::string> names;
+  std::istringstream joined(std::string(stored_bytes(header, kNames, header.json.at(kNames).at("shape").at(0), name)));
+  for (std::string one; std::getline(joined, one, '\0');) names.push_back(one);
+  return names;
+}
+
 /// Gives the model's arrays the sizes that its settings and the header call for, if the file can hold them.
 void size_arrays(Model& model, const Header& header, const std::string& name) {
   const auto fitting = [&](Index rows, Index cols) {
@@ -73,9 +98,17 @@ void size_arrays(Model& model, const Header& header, const std::string& name) {
   if (model.normalizer.norm == Norm::e_l2) model.normalizer.mean.resize(fitting(length, 1));
   if (model.normalizer.norm == Norm::i_l2)
     model.normalizer.whiteners.resize(fitting(whitener_values(model.input.blocks), 1));
-  if (model.method != Method::none) {
-    model.projection.directions = stored_matrix("projection.directions", length);
-    model.projection.center.resize(model.length());
+  const bool by_lines = model.method == Method::two_d_pca;
+  if (has_projection(model.method)) {
+    model.projection.directions =
+        stored_matrix("projection.directions", by_lines ? model.input.descriptor->width : length);
+    model.projection.center.resize(fitting(model.length(), 1));
+  }
+  if (by_lines || model.method == Method::pca) model.projection.mean.resize(fitting(length, 1));
+  if (model.method == Method::prototypes) {
+    model.prototypes.identities = stored_names(header, name);
+    const Index rows = std::ssize(model.prototypes.identities) * model.prototypes.per_identity;
+    model.prototypes.vectors = Matrix<float>(fitting(rows, length), length);
   }
   if (model.hubness.strength > 0) model.hubness.cohort = stored_matrix("hubness.cohort", model.length());
 }
@@ -85,6 +118,7 @@ void size_arrays(Model& model, const Header& header, const std::string& name) {
 std::string id_of(const Model& model) {
   std::uint64_t sum = checksum(to_json(model).dump());
   for (const Tensor& tensor : tensors_of(model)) sum = checksum(tensor.bytes.data(), tensor.bytes.size(), sum);
+  for (const std::string& identity : model.prototypes.identities) sum = checksum(identity, sum);
   return fmt::format("{:016x}", sum);
 }
 
@@ -105,7 +139,9 @@ std::string model_bytes(const Model& model) {
                             {"format_version", std::to_string(kFormatVersion)},
                             {"settings", to_json(model).dump()},
                             {"id", id_of(model)}};
-  const std::vector<Tensor> tensors = tensors_of(model);
+  const std::string names = joined_names(model.prototypes.identities);
+  std::vector<Tensor> tensors = tensors_of(model);
+  if (!names.empty()) tensors.push_back({kNames, "U8", {std::ssize(names)}, std::as_bytes(std::span(names))});
   Index end = 0;
   for (const Tensor& tensor : tensors) {
     const Index start = std::exchange(end, end + std::ssize(tensor.bytes));
@@ -128,10 +164,8 @@ Model model_from_bytes(std::string_view bytes, const std::string& name) {
     Model model = model_from(Json::parse(metadata.at("settings").get<std::string>()));
     size_arrays(model, header, name);
     for (const Tensor& tensor : tensors_of(model)) {
-      const Index offset = header.json.at(tensor.name).at("data_offsets").at(0);
-      if (offset < 0 || offset > std::ssize(header.data) - std::ssize(tensor.bytes)) refuse_damaged(name);
-      header.data.copy(reinterpret_cast<char*>(const_cast<std::byte*>(tensor.bytes.data())), tensor.bytes.size(),
-                       offset);
+      stored_bytes(header, tensor.name, std::ssize(tensor.bytes), name)
+          .copy(reinterpret_cast<char*>(const_cast<std::byte*>(tensor.bytes.data())), tensor.bytes.size());
     }
     if (metadata.at("id") != id_of(model)) refuse_damaged(name);
     return model;

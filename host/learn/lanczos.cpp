@@ -7,7 +7,6 @@
 namespace gaussid {
 namespace {
 
-constexpr Index kBlock = 96;
 // Up to this size one step on the whole space is faster than iterating.
 constexpr Index kWholeSpace = 800;
 
@@ -28,15 +27,15 @@ class Lanczos {
       for (Index i = 0; i < n; ++i) identity(i, i) = 1;
       append(problem_.apply_b ? orthonormalized(identity, 0) : std::move(identity));
     } else {
-      extend(random_rows(kBlock));
+      extend(random_rows(problem_.block));
     }
-    for (Index done = 0, next_check = 4 * kBlock;;) {
+    for (Index done = 0, next_check = 4 * problem_.block;;) {
       const Range fresh{done, used_ - done};
       Matrix<T> remainder = step(fresh);
       done = used_;
       const bool whole = n <= kWholeSpace || used_ == n;
       // A block that shrinks has found an invariant subspace, which may lack copies of a repeated eigenvalue.
-      const Index missing = whole ? 0 : kBlock - extend(remainder);
+      const Index missing = whole ? 0 : problem_.block - extend(remainder);
       if (missing > 0) extend(random_rows(missing));
       const bool exhausted = used_ == done;
       if (!exhausted && (missing > 0 || done < next_check)) continue;

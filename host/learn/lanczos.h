@@ -13,6 +13,7 @@ struct EigenProblem {
   Index size = 0;
   std::function<void(MatrixView<T>)> apply_a;
   std::function<void(MatrixView<T>)> apply_b;  ///< Empty for the identity.
+  Index block = 96;  ///< Wider blocks multiply faster, and narrower ones converge on fewer vectors.
 };
 
 template <class T>

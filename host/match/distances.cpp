@@ -4,6 +4,7 @@
 #include "host/core/parallel.h"
 #include "host/core/vectors.h"
 #include "host/match/squared_distances.h"
+#include "host/match/summed_distances.h"
 #include "kernels/devices.h"
 
 namespace gaussid {
@@ -80,9 +81,16 @@ class VectorDistances final : public Distances {
 
 }  // namespace
 
-void prepare_vectors(FloatRows queries, FloatRows gallery, Distance distance) {
+void require_same_length(ConstFloatRows queries, ConstFloatRows gallery) {
   if (queries.cols() != gallery.cols()) {
     throw Error(fmt::format("the queries have {} dimensions and the gallery {}", queries.cols(), gallery.cols()));
+  }
+}
+
+void prepare_vectors(FloatRows queries, FloatRows gallery, Distance distance) {
+  require_same_length(queries, gallery);
+  if (!ranks_as_euclidean(distance)) {
+    throw OptionError(fmt::format("distance {} cannot be used here; use euclidean or cosine", name_of(distance)));
   }
   const auto each_row = [&](const auto& change) {
     for (const FloatRows rows : {queries, gallery}) {
@@ -106,8 +114,7 @@ void prepare_vectors(FloatRows queries, FloatRows gallery, Distance distance) {
 
 void for_each_squared_row(ConstFloatRows queries, ConstFloatRows gallery, const ComputeOptions& compute,
                           const Distances::Visitor& visit) {
-  constexpr Index kBlockValues = Index{1} << 27;
-  const Index block_rows = std::clamp<Index>(kBlockValues / std::max<Index>(gallery.rows(), 1), 16, 768);
+  const Index block_rows = queries_per_block(gallery.rows());
   const Matrix<float> block(std::min(block_rows, queries.rows()), gallery.rows());
   const std::vector<float> query_norms = squared_norms(queries), gallery_norms = squared_norms(gallery);
   const auto size = static_cast<double>(gallery.rows()), length = static_cast<double>(gallery.cols());
@@ -137,6 +144,9 @@ std::unique_ptr<Distances> stored_distances(ConstFloatRows matrix) { return std:
 
 std::unique_ptr<Distances> vector_distances(Matrix<float> queries, Matrix<float> gallery, Distance distance,
                                             const ComputeOptions& compute) {
+  if (distance == Distance::manhattan) return summed_distances(std::move(queries), gallery, {simd::PairTerm::absolute});
+  if (distance == Distance::chi_square)
+    return summed_distances(std::move(queries), gallery, {simd::PairTerm::chi_square});
   return std::make_unique<VectorDistances>(std::move(queries), std::move(gallery), distance, compute);
 }
 

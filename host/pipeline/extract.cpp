@@ -50,7 +50,7 @@ Extraction extract(const Dataset& dataset, const fs::path& folder, const Extract
   const Range samples = even_piece(dataset.size(), count, index % count);
   const Model* model = options.model;
   if (model != nullptr && options.descriptor) {
-    require_same_kind(model->input, "the model", FeatureKind::of(*options.descriptor), "the command");
+    require_descriptor(model->input, "the model", *options.descriptor);
   }
   const FeatureKind kind = model != nullptr ? compact_kind(*model) : kind_of(dataset, options.descriptor);
   const RowMaker maker(dataset, kind, model, compute, samples.count);

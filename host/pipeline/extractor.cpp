@@ -1,16 +1,36 @@
 #include "gaussid/extractor.h"
 
+#include "gaussid/gray.h"
 #include "host/core/parallel.h"
 #include "host/descriptor/describers.h"
+#include "host/face/face_describer.h"
 #include "host/pipeline/embedder.h"
+#include "kernels/devices.h"
 
 namespace gaussid {
 
+using ImageReader = std::function<std::optional<Image>(Index)>;
+
 struct Extractor::State {
   DescriptorOptions options;
-  Index descriptor_length = 0, length = 0;
+  Index descriptor_length, length;
   Way way;
+  FaceDescriber describe_face;  ///< In place of the way's describer.
   std::unique_ptr<Embedder> embedder;
+
+  State(const DescriptorOptions& descriptor, const ComputeOptions& compute, Index images,
+        const cuda::Compaction* compaction)
+      : options(descriptor), descriptor_length(length_of(blocks_of(descriptor))), length(descriptor_length) {
+    if (!is_face_descriptor(options.descriptor)) {
+      way = choose_way(options, compute, images, compaction);
+      return;
+    }
+    choose_gpus(compute, false);  // Refuses a GPU that is asked for and missing.
+    describe_face = make_face_describer(options);
+    way.name = "cpu single";
+  }
+
+  Index image_bytes() const { return Index{3} * options.height * options.width; }
 
   void describe(const std::uint8_t* pixels, FloatRows rows) const {
     // Small jobs are cut finer, so that every thread gets a part.
@@ -22,52 +42,73 @@ struct Extractor::State {
     });
   }
 
-  Index image_bytes() const { return Index{3} * options.height * options.width; }
+  void describe(const ImageReader& read, Index first, FloatRows rows) const {
+    const Matrix<std::uint8_t> pixels(describe_face ? 0 : rows.rows(), image_bytes());
+    parallel_for(rows.rows(), [&](Index i) {
+      std::optional<Image> image = read(first + i);
+      if (!image) return;
+      if (describe_face) return describe_face(face_levels(*image, options), rows.row(i));
+      if (options.crop) image = crop(*image, foreground_box(gray_levels(*image)));
+      image = resize(std::move(*image), options.height, options.width);
+      std::copy(image->rgb.begin(), image->rgb.end(), pixels.row(i).begin());
+    });
+    if (!describe_face) describe(pixels.data(), rows);
+  }
+
+  /// Fills the rows in batches, from describe_range(first row, rows for its descriptors).
+  void fill(FloatRows rows, Index batch, const std::function<void(Index, FloatRows)>& describe_range) const {
+    if (rows.cols() != length) throw Error("the output's rows are not as long as the extractor's");
+    parallel_ranges(rows.rows(), batch, [&](Range range) {
+      const FloatRows out = rows.row_range(range.first, range.count);
+      if (!embedder || way.compacts) {
+        describe_range(range.first, out);
+        if (embedder) embedder->finish(out);
+        return;
+      }
+      const Matrix<float> descriptors(range.count, descriptor_length);
+      describe_range(range.first, descriptors);
+      embedder->embed(descriptors, out);
+    });
+  }
 };
 
-Extractor::Extractor(const DescriptorOptions& options, const ComputeOptions& compute, Index images) {
-  const Index length = length_of(blocks_of(options));
-  state_ = std::make_shared<State>(State{options, length, length, choose_way(options, compute, images), nullptr});
-}
+Extractor::Extractor(const DescriptorOptions& options, const ComputeOptions& compute, Index images)
+    : state_(std::make_shared<State>(options, compute, images, nullptr)) {}
 
 Extractor::Extractor(const Model& model, const ComputeOptions& compute, Index images) {
   if (!model.input.descriptor) throw Error("the model was trained on foreign features, so it cannot take images");
   const cuda::Compaction compaction{model.normalizer.mean, model.normalizer.norm != Norm::none,
                                     model.projection.directions};
   const bool compactable =
-      model.method != Method::none && model.normalizer.norm != Norm::i_l2 && !model.normalizer.per_strip;
-  Way way = choose_way(*model.input.descriptor, compute, images, compactable ? &compaction : nullptr);
+      has_projection(model.method) && model.normalizer.norm != Norm::i_l2 && !model.normalizer.per_strip;
+  const auto state =
+      std::make_shared<State>(*model.input.descriptor, compute, images, compactable ? &compaction : nullptr);
   ComputeOptions after = compute;
-  if (way.compacts || way.device == Device::cpu) after.device = Device::cpu;
-  state_ = std::make_shared<State>(State{*model.input.descriptor, length_of(model.input.blocks), model.length(),
-                                         std::move(way), std::make_unique<Embedder>(model, after, images)});
+  if (state->way.compacts || state->way.device == Device::cpu) after.device = Device::cpu;
+  state->length = model.length();
+  state->embedder = std::make_unique<Embedder>(model, after, images);
+  state_ = state;
 }
 
 void Extractor::extract(const std::uint8_t* pixels, FloatRows rows) const {
   const State& state = *state_;
-  if (rows.cols() != state.length) throw Error("the output's rows are not as long as the extractor's");
-  if (!state.embedder || state.way.compacts) {
-    state.describe(pixels, rows);
-    if (state.embedder) state.embedder->finish(rows);
-    return;
-  }
-  parallel_ranges(rows.rows(), batch_size(), [&](Range range) {
-    const Matrix<float> descriptors(range.count, state.descriptor_length);
-    state.describe(pixels + range.first * state.image_bytes(), descriptors);
-    state.embedder->embed(descriptors, rows.row_range(range.first, range.count));
+  const auto start_of = [&](Index i) { return pixels + i * state.image_bytes(); };
+  state.fill(rows, batch_size(), [&](Index first, FloatRows out) {
+    if (!state.describe_face) return state.describe(start_of(first), out);
+    parallel_for(out.rows(), [&](Index i) {
+      const Image image{options().height, options().width, {start_of(first + i), start_of(first + i + 1)}};
+      state.describe_face(gray_levels(image), out.row(i));
+    });
   });
+}
+
+void Extractor::extract(const ImageReader& read, FloatRows rows) const {
+  state_->fill(rows, batch_size(), [&](Index first, FloatRows out) { state_->describe(read, first, out); });
 }
 
 Matrix<float> Extractor::extract(std::span<const Image> images) const {
   Matrix<float> rows(std::ssize(images), length());
-  parallel_ranges(rows.rows(), batch_size(), [&](Range range) {
-    const Matrix<std::uint8_t> pixels(range.count, state_->image_bytes());
-    parallel_for(range.count, [&](Index i) {
-      const Image image = resize(images[range.first + i], options().height, options().width);
-      std::copy(image.rgb.begin(), image.rgb.end(), pixels.row(i).begin());
-    });
-    extract(pixels.data(), rows.row_range(range.first, range.count));
-  });
+  extract([&](Index i) { return images[i]; }, rows);
   return rows;
 }
 
@@ -78,8 +119,8 @@ const std::string& Extractor::way() const { return state_->way.name; }
 
 Index Extractor::batch_size() const {
   constexpr Index kSmallest = 32, kMostPixelBytes = 32 << 20;
-  const Index wanted =
-      std::max(state_->way.describer->batch_size(), state_->embedder ? state_->embedder->batch_size() : kSmallest);
+  const Index wanted = std::max(state_->describe_face ? 1 : state_->way.describer->batch_size(),
+                                state_->embedder ? state_->embedder->batch_size() : kSmallest);
   return std::min(wanted, pieces(kMostPixelBytes, state_->image_bytes()));
 }
 

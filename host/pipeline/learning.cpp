@@ -8,14 +8,24 @@
 #include "host/pipeline/row_maker.h"
 
 namespace gaussid {
+namespace {
+
+/// In order of first appearance. The dataset's own names, since a splits file may number its training part apart.
+std::vector<std::string> prototype_names(const Dataset& dataset, std::span<const Member> members) {
+  std::vector<std::string> names;
+  std::set<std::string_view> seen;
+  for (const Member& member : members) {
+    if (seen.insert(member.identity).second) names.push_back(member.identity);
+  }
+  return names;
+}
+
+}  // namespace
 
 Model learn(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind, std::vector<Member>& members,
             const Recipe& recipe) {
-  const Norm norm = norm_of(recipe, kind);
-  validate(norm, kind.blocks);
-  validate(recipe);
-  const bool supervised = recipe.method == Method::xqda;
-  if (!supervised && !Normalizer{norm}.needs_training() && recipe.hubness == 0) members.clear();
+  if (!needs_training(untrained_model(recipe, kind))) members.clear();
+  const bool supervised = needs_identities(recipe.method), by_cameras = recipe.method == Method::xqda;
   const auto unlabeled = [&](const Member& member) { return supervised && member.identity.empty(); };
   if (const auto stranger = std::find_if(members.begin(), members.end(), unlabeled); stranger != members.end()) {
     throw Error(dataset.samples[stranger->sample].path +
@@ -24,24 +34,20 @@ Model learn(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind,
   }
   std::erase_if(members, [](const Member& member) { return is_junk(member.identity); });
   LabelCoder coder({members});
-  if (supervised) check_xqda_labels(coder.encode(members));  // Before the slow part.
-  if (supervised && !coder.has_cameras())
+  // Before the slow part.
+  if (by_cameras) check_xqda_labels(coder.encode(members));
+  if (recipe.method == Method::fisher) check_fisher_labels(coder.encode(members));
+  if (by_cameras && !coder.has_cameras())
     gatherer.note("the training images have no cameras, or only one: each image is its own camera");
 
   const auto features = gatherer.features(dataset, kind, members);
   const Timed timed(gatherer.seconds("train"));
-  return train(*features, kind, coder.encode(members), recipe, gatherer.compute());
+  Model model = train(*features, kind, coder.encode(members), recipe, gatherer.compute());
+  if (recipe.method == Method::prototypes) model.prototypes.identities = prototype_names(dataset, members);
+  return model;
 }
 
-Model settings_of(const Model& model) {
-  return {model.input,
-          {model.normalizer.norm, {}, {}, {}, model.normalizer.per_strip},
-          model.method,
-          model.xqda,
-          {},
-          model.distance,
-          {model.hubness.strength, {}}};
-}
+Model settings_of(const Model& model) { return untrained_model(recipe_of(model), model.input); }
 
 Training train(const Dataset& dataset, std::vector<Member> members, const Recipe& recipe, const JobOptions& job) {
   Training result;
@@ -57,17 +63,23 @@ Training train(const Dataset& dataset, std::vector<Member> members, const Recipe
 
 Model plain_model(const Dataset& queries, const Dataset& gallery, const Recipe& recipe) {
   if (queries.features && gallery.features) require_same_kind(queries.kind, queries.name, gallery.kind, gallery.name);
-  const Dataset& stored = queries.features ? queries : gallery;
+  const Dataset& stored = queries.features ? queries : gallery;  // The gallery gives the size, as in training.
   const FeatureKind kind = kind_of(stored, recipe.descriptor);
   if (!kind.descriptor && (queries.images || gallery.images)) {
     throw Error(stored.name + " cannot be compared with images without the model that made it; pass --model");
   }
-  const Normalizer normalizer{recipe.norm.value_or(Norm::none), kind.blocks, {}, {}, recipe.per_strip};
-  if (normalizer.needs_training()) {
-    throw OptionError(fmt::format("norm {} is learned from training images: train a model and pass --model",
-                                  name_of(normalizer.norm)));
+  if (kind.needs_model && !recipe.distance) {
+    throw Error(stored.name + " holds vectors that only their model's own distance ranks rightly; pass --model");
   }
-  return {kind, normalizer, Method::none, {}, {}, recipe.distance.value_or(Distance::euclidean)};
+  Recipe plain = recipe;
+  plain.method = Method::none;
+  plain.norm = recipe.norm.value_or(Norm::none);
+  plain.hubness = 0;
+  if (Normalizer{*plain.norm}.needs_training()) {
+    throw OptionError(
+        fmt::format("norm {} is learned from training images: train a model and pass --model", name_of(*plain.norm)));
+  }
+  return untrained_model(plain, kind);
 }
 
 }  // namespace gaussid

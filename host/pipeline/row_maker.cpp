@@ -3,14 +3,32 @@
 #include "host/io/kinds.h"
 
 namespace gaussid {
+namespace {
+
+DescriptorOptions sized_for(const DescriptorOptions& options, const Dataset& dataset) {
+  if (options.has_size()) return options;
+  std::string first_failure = dataset.name + " has no images";
+  for (Index sample = 0; sample < dataset.size(); ++sample) {
+    try {
+      return sized_for(options, dataset.image(sample));
+    } catch (const ImageError& failure) {
+      if (sample == 0) first_failure = failure.what();
+    }
+  }
+  throw Error(first_failure);
+}
+
+}  // namespace
 
 FeatureKind kind_of(const Dataset& dataset, const std::optional<DescriptorOptions>& descriptor) {
-  if (!dataset.features) return FeatureKind::of(descriptor.value_or(DescriptorOptions{}));
-  if (descriptor) require_same_kind(dataset.kind, dataset.name, FeatureKind::of(*descriptor), "the command");
+  if (!dataset.features) return FeatureKind::of(sized_for(descriptor.value_or(DescriptorOptions{}), dataset));
+  if (descriptor) require_descriptor(dataset.kind, dataset.name, *descriptor);
   return dataset.kind;
 }
 
-FeatureKind compact_kind(const Model& model) { return {std::nullopt, {{0, model.length()}}, id_of(model)}; }
+FeatureKind compact_kind(const Model& model) {
+  return {std::nullopt, {{0, model.length()}}, id_of(model), !ranks_as_euclidean(model.distance)};
+}
 
 RowMaker::RowMaker(const Dataset& dataset, const FeatureKind& kind, const Model* model, const ComputeOptions& compute,
                    Index rows)
@@ -49,20 +67,18 @@ RowMaker::Unreadable RowMaker::make(std::span<const Index> samples, FloatRows ou
 }
 
 RowMaker::Unreadable RowMaker::extract(std::span<const Index> samples, FloatRows out) const {
-  const DescriptorOptions& options = extractor_->options();
-  const Matrix<std::uint8_t> pixels(out.rows(), Index{3} * options.height * options.width);
   Unreadable unreadable;
   std::mutex mutex;
-  parallel_for(out.rows(), [&](Index i) {
+  const auto read = [&](Index i) -> std::optional<Image> {
     try {
-      const Image image = resize(dataset_.image(samples[i]), options.height, options.width);
-      std::copy(image.rgb.begin(), image.rgb.end(), pixels.row(i).begin());
+      return dataset_.image(samples[i]);
     } catch (const ImageError& failure) {
       const std::lock_guard lock(mutex);
       unreadable[i] = failure.what();
+      return std::nullopt;
     }
-  });
-  extractor_->extract(pixels.data(), out);
+  };
+  extractor_->extract(read, out);
   return unreadable;
 }
 

@@ -8,8 +8,11 @@
 namespace gaussid {
 
 /// `squared` is XQDA's own: it ranks as `euclidean` does. `cosine` is 1 minus the cosine.
-enum class Distance { euclidean, cosine, squared };
-constexpr std::array<std::string_view, 3> names_of(Distance) { return {"euclidean", "cosine", "squared"}; }
+/// `chi_square` is Σ (a - b)² / (a + b). The last three belong to 2DPCA, Gabor jets and vessels: see model_distances.
+enum class Distance { euclidean, cosine, squared, manhattan, chi_square, columns, graph, minutiae };
+constexpr std::array<std::string_view, 8> names_of(Distance) {
+  return {"euclidean", "cosine", "squared", "manhattan", "chi-square", "columns", "graph", "minutiae"};
+}
 
 /// Whether Euclidean distance between compact vectors ranks as this distance does.
 constexpr bool ranks_as_euclidean(Distance distance) { return distance <= Distance::squared; }

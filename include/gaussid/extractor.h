@@ -22,7 +22,10 @@ class Extractor {
   /// A row per image. Images may have any size.
   Matrix<float> extract(std::span<const Image> images) const;
 
-  /// For images that have the descriptor's size already: RGB, one after another.
+  /// Calls `read` once for each row, from any thread. Where it gives no image, the row means nothing.
+  void extract(const std::function<std::optional<Image>(Index row)>& read, FloatRows rows) const;
+
+  /// For images that are cropped and of the descriptor's size already: RGB, one after another.
   void extract(const std::uint8_t* pixels, FloatRows rows) const;
 
   const DescriptorOptions& options() const;

@@ -40,7 +40,8 @@ class RowsInMemory final : public FeatureRows {
 struct FeatureKind {
   std::optional<DescriptorOptions> descriptor;  ///< Empty for foreign features.
   std::vector<Block> blocks;
-  std::string model_id;  ///< Set if the rows are the compact vectors of that model.
+  std::string model_id;      ///< Set if the rows are the compact vectors of that model.
+  bool needs_model = false;  ///< Euclidean distance does not rank those vectors as their model does.
 
   static FeatureKind of(const DescriptorOptions& options) { return {options, blocks_of(options), {}}; }
 };

@@ -4,22 +4,38 @@
 
 #include "gaussid/distances.h"
 #include "gaussid/normalize.h"
-#include "gaussid/xqda.h"
+#include "gaussid/projections.h"
 
 namespace gaussid {
 
-enum class Method { xqda, none };
-constexpr std::array<std::string_view, 2> names_of(Method) { return {"xqda", "none"}; }
+enum class Method { xqda, none, pca, two_d_pca, fisher, ica, prototypes };
+constexpr std::array<std::string_view, 7> names_of(Method) {
+  return {"xqda", "none", "pca", "2dpca", "fisher", "ica", "prototypes"};
+}
+
+constexpr bool needs_identities(Method method) {
+  return method == Method::xqda || method == Method::fisher || method == Method::prototypes;
+}
+constexpr bool has_projection(Method method) { return method != Method::none && method != Method::prototypes; }
+
+/// xqda, but none for vessels, which take no other.
+inline Method default_method(const std::optional<DescriptorOptions>& descriptor) {
+  return descriptor && descriptor->descriptor == Descriptor::vessels ? Method::none : Method::xqda;
+}
 
 /// Everything that decides a model, but the data.
 struct Recipe {
   std::optional<DescriptorOptions> descriptor;  ///< Default: that of stored features, or DescriptorOptions' defaults.
-  std::optional<Norm> norm;                     ///< Default: e-l2, but none for foreign features without a method.
-  Method method = Method::xqda;
+  std::optional<Norm> norm;                     ///< Default: e-l2 with xqda or a Gaussian descriptor, else none.
+  Method method = default_method(descriptor);
   XqdaOptions xqda;
-  std::optional<Distance> distance;  ///< Default: squared with XQDA, else euclidean.
+  std::optional<Distance> distance;  ///< Default: the method's own, or without one the descriptor's.
   bool per_strip = false;            ///< See Normalizer.
   double hubness = 0;                ///< See Hubness.
+  Components components;             ///< A count here takes the place of xqda's.
+  FisherOptions fisher;
+  int prototypes = 2;      ///< For each identity.
+  std::uint64_t seed = 0;  ///< Of ica and prototypes.
 };
 
 void validate(const Recipe& recipe);
@@ -31,10 +47,10 @@ struct Hubness {
   Matrix<float> cohort;  ///< Training vectors of unit length.
 };
 
-enum class Preset { best };
-constexpr std::array<std::string_view, 1> names_of(Preset) { return {"best"}; }
+enum class Preset { best, faces };
+constexpr std::array<std::string_view, 2> names_of(Preset) { return {"best", "faces"}; }
 
-/// `best` is the most accurate recipe for persons that trains in minutes.
+/// `best` is the most accurate recipe for persons that trains in minutes, and `faces` that for faces.
 Recipe preset_recipe(Preset preset);
 
 /// The recipe's normalization for such features.
@@ -49,17 +65,41 @@ struct Model {
   Projection projection;  ///< Empty without a method.
   Distance distance = Distance::euclidean;
   Hubness hubness;
+  Components components;
+  FisherOptions fisher;
+  Prototypes prototypes;
+  std::uint64_t seed = 0;
 
   /// Of the compact vectors.
-  Index length() const { return method == Method::none ? length_of(input.blocks) : projection.directions.rows(); }
+  Index length() const {
+    if (!has_projection(method)) return length_of(input.blocks);
+    return projection.directions.rows() * (method == Method::two_d_pca ? input.descriptor->height : 1);
+  }
 };
+
+/// Throws OptionError, with the reason, if its descriptor, norm, method and distance do not go together.
+void validate(const Model& model);
+
+/// The settings that the recipe gives for such features, validated, without arrays.
+Model untrained_model(const Recipe& recipe, const FeatureKind& kind);
+
+inline bool needs_training(const Model& model) {
+  return model.method != Method::none || model.normalizer.needs_training() || model.hubness.strength > 0;
+}
+
+/// The recipe that trains it again.
+Recipe recipe_of(const Model& model);
 
 /// Learns from features before normalization. Junk must have been left out.
 Model train(const FeatureRows& features, const FeatureKind& kind, std::span<const Label> labels,
             const Recipe& recipe = {}, const ComputeOptions& compute = {});
 
-/// Compact vectors, which plain Euclidean distance ranks as the model's own distance does.
+/// Compact vectors. If ranks_as_euclidean(model.distance), plain Euclidean distance ranks them as the model does.
 Matrix<float> embed(const Model& model, const FeatureRows& features, const ComputeOptions& compute = {});
+
+/// The normalized features that compact vectors stand for. Throws Error unless the method is pca or 2dpca, and neither
+/// cosine distance nor hubness has rescaled the vectors.
+Matrix<float> reconstruct(const Model& model, ConstFloatRows vectors);
 
 /// The model's own distances between its compact vectors. Only prototypes need the gallery's identities.
 std::unique_ptr<Distances> model_distances(const Model& model, Matrix<float> queries, Matrix<float> gallery,

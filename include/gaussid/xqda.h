@@ -33,6 +33,7 @@ void check_xqda_labels(std::span<const Label> labels);
 struct Projection {
   Matrix<float> directions;   ///< A row each, the most telling first.
   std::vector<float> center;  ///< Where the training mean lands.
+  std::vector<float> mean;    ///< That mean, for the methods that can reconstruct.
 };
 
 /// Learns the subspace in which images of one person, seen by different cameras, lie close. XQDA's distance is the

@@ -52,7 +52,7 @@ std::vector<Embedding> embeddings_of(Descriptor descriptor) {
       return {Embedding::cov};
     case Descriptor::hgd:
       return {Embedding::gauss, Embedding::zmg};
-    case Descriptor::mean:
+    default:
       break;
   }
   return {Embedding::mean};

@@ -13,5 +13,7 @@ void spectral_single(const SpectralJob<float>& job);
 void spectral_double(const SpectralJob<double>& job);
 void resample_height(const ResampleJob& job);
 void resample_width(const ResampleJob& job);
+void pair_sums(const PairJob& job);
+void binary_patterns(const PatternJob& job);
 
 }  // namespace gaussid::simd::GAUSSID_ISA

@@ -66,6 +66,37 @@ struct SpectralJob {
 /// Of an eigenvalue. Rounding may have put one of a nearly singular matrix at or below zero.
 double spectral_value(MatrixFunction function, double exponent, double value, double largest);
 
+enum class PairTerm { absolute, square, chi_square };
+
+inline constexpr Index kPairPanel = 16;
+
+/// The distances of some queries to a panel of gallery rows; see PairRule.
+struct PairJob {
+  PairTerm term;
+  bool roots;
+  Index groups, group_length;
+  const int* move_ends;  ///< Where each group's moves end.
+  const int* moves;
+  const float* panel;  ///< kPairPanel values for each column, aligned to 64.
+  const float* queries;
+  Index query_count, query_stride;
+  float* sums;  ///< kPairPanel for each query.
+};
+
+/// A point on the circle around a pixel, between four others.
+struct PatternPoint {
+  Index offsets[4];
+  float weights[4];
+};
+
+struct PatternJob {
+  const float* centers;
+  Index count;
+  const PatternPoint* circle;
+  int points;
+  std::uint32_t* codes;
+};
+
 struct Kernels {
   std::size_t (*describe_workspace)(const math::Plan& plan);
   void (*describe)(const DescribeJob& job);
@@ -76,6 +107,9 @@ struct Kernels {
 
   void (*resample_height)(const ResampleJob& job);
   void (*resample_width)(const ResampleJob& job);
+
+  void (*pair_sums)(const PairJob& job);
+  void (*binary_patterns)(const PatternJob& job);
 
   /// How many of the values are below `limit`.
   Index (*count_below)(const float* values, Index count, float limit);

@@ -4,42 +4,55 @@
 
 namespace gaussid::cli {
 
+namespace {
+
+/// The options of another descriptor: what the two have in common carries over.
+DescriptorOptions switched(DescriptorOptions options, Descriptor to) {
+  if (is_face_descriptor(options.descriptor) != is_face_descriptor(to)) return {.descriptor = to, .crop = options.crop};
+  options.descriptor = to;
+  return options;
+}
+
+Recipe with_changes(Recipe recipe, const Arguments& arguments) {
+  for (const auto& change : arguments.recipe_changes) change(recipe);
+  return recipe;
+}
+
+}  // namespace
+
 Recipe recipe_of(const Arguments& arguments, const std::optional<DescriptorOptions>& stored) {
   Recipe recipe = arguments.preset ? preset_recipe(*arguments.preset) : Recipe{};
-  if (!recipe.descriptor && !arguments.descriptor_changes.empty())
+  if (!recipe.descriptor && (arguments.descriptor || !arguments.descriptor_changes.empty())) {
     recipe.descriptor = stored.value_or(DescriptorOptions{});
+  }
+  if (arguments.descriptor) recipe.descriptor = switched(*recipe.descriptor, *arguments.descriptor);
   for (const auto& change : arguments.descriptor_changes) change(*recipe.descriptor);
-  for (const auto& change : arguments.recipe_changes) change(recipe);
+  if (!arguments.preset) recipe.method = default_method(recipe.descriptor ? recipe.descriptor : stored);
+  recipe.seed = arguments.split.seed;
+  recipe = with_changes(recipe, arguments);
   validate(recipe);
   return recipe;
 }
 
 Model load_model_for(const Arguments& arguments) {
   Model model = load_model(arguments.model);
-  Recipe asked{recipe_of(arguments, model.input.descriptor).descriptor,
-               model.normalizer.norm,
-               model.method,
-               model.xqda,
-               model.distance,
-               model.normalizer.per_strip,
-               model.hubness.strength};
-  for (const auto& change : arguments.recipe_changes) change(asked);
-  if (asked.descriptor)
-    require_same_kind(model.input, arguments.model, FeatureKind::of(*asked.descriptor), "the command");
-  if (asked.norm != model.normalizer.norm || asked.method != model.method || asked.xqda != model.xqda ||
-      asked.per_strip != model.normalizer.per_strip || asked.hubness != model.hubness.strength) {
-    throw Error(arguments.model +
-                " was trained with other model options; "
-                "leave those options out, or train again");
+  if (const auto descriptor = recipe_of(arguments, model.input.descriptor).descriptor) {
+    require_descriptor(model.input, arguments.model, *descriptor);
   }
-  model.distance = *asked.distance;
+  Recipe asked = with_changes(gaussid::recipe_of(model), arguments);
+  const Distance distance = *std::exchange(asked.distance, model.distance);
+  if (asked.method != model.method || settings_text(untrained_model(asked, model.input)) != settings_text(model)) {
+    throw Error(arguments.model + " was trained with other model options; leave those options out, or train again");
+  }
+  model.distance = distance;
+  validate(model);
   return model;
 }
 
 Model plain_model_for(const Arguments& arguments, const Dataset& queries, const Dataset& gallery) {
-  Recipe asked{.method = Method::none};
-  for (const auto& change : arguments.recipe_changes) change(asked);
-  if (asked.method != Method::none || asked.xqda != XqdaOptions{} || asked.hubness > 0 || arguments.preset) {
+  const Recipe asked = with_changes({.method = Method::none}, arguments);
+  if (asked.method != Method::none || asked.xqda != XqdaOptions{} || asked.components != Components{} ||
+      asked.hubness > 0 || arguments.preset) {
     throw OptionError(
         "a method, hubness or a preset needs training: use gaussid train, and pass its model with --model");
   }

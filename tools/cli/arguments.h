@@ -23,6 +23,7 @@ struct Arguments {
   std::string output, model, splits, save_splits;
 
   /// Only what was typed, so that it can be laid over a preset's, a model's or stored features' settings.
+  std::optional<Descriptor> descriptor;
   std::vector<std::function<void(DescriptorOptions&)>> descriptor_changes;
   std::vector<std::function<void(Recipe&)>> recipe_changes;
   std::optional<Preset> preset;

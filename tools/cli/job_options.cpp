@@ -25,7 +25,7 @@ Options& Options::splitting() {
 }
 
 Options& Options::first_images() {
-  value("--seed", "N", a_.split.seed, "Of random splits. Default: 0");
+  value("--seed", "N", a_.split.seed, "Of random splits, ica and prototypes. Default: 0");
   return on<int>("--train-per-identity", "N", "Each identity's first N images train and enroll; the rest query",
                  [&a = a_](int count) { a.split.train_per_identity = count; });
 }

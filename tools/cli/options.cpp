@@ -42,7 +42,7 @@ Options& Options::group(const char* heading) {
 }
 
 template <class T>
-Options& Options::on(const char* name, const std::string& type, const std::string& help,
+Options& Options::on(const std::string& name, const std::string& type, const std::string& help,
                      std::function<void(const T&)> take) {
   const auto named = [name, take = std::move(take)](const T& given) {
     try {
@@ -55,14 +55,16 @@ Options& Options::on(const char* name, const std::string& type, const std::strin
   return *this;
 }
 
-template Options& Options::on(const char*, const std::string&, const std::string&,
+template Options& Options::on(const std::string&, const std::string&, const std::string&,
                               std::function<void(const std::string&)>);
-template Options& Options::on(const char*, const std::string&, const std::string&, std::function<void(const int&)>);
-template Options& Options::on(const char*, const std::string&, const std::string&,
+template Options& Options::on(const std::string&, const std::string&, const std::string&,
+                              std::function<void(const int&)>);
+template Options& Options::on(const std::string&, const std::string&, const std::string&,
                               std::function<void(const std::uint64_t&)>);
-template Options& Options::on(const char*, const std::string&, const std::string&, std::function<void(const double&)>);
+template Options& Options::on(const std::string&, const std::string&, const std::string&,
+                              std::function<void(const double&)>);
 
-Options& Options::flag(const char* name, const char* help, const std::function<void(bool)>& take) {
+Options& Options::flag(const std::string& name, const char* help, const std::function<void(bool)>& take) {
   app_.add_flag_function(
           name, [take](std::int64_t count) { take(count > 0); }, help)
       ->group(group_);

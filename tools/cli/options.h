@@ -32,7 +32,8 @@ class Options {
 
   /// T is std::string, int, std::uint64_t or double.
   template <class T>
-  Options& on(const char* name, const std::string& type, const std::string& help, std::function<void(const T&)> take);
+  Options& on(const std::string& name, const std::string& type, const std::string& help,
+              std::function<void(const T&)> take);
 
   template <class T>
   Options& value(const char* name, const char* type, T& target, const std::string& help) {
@@ -46,7 +47,7 @@ class Options {
     return on<std::string>(name, names, help, [take](const std::string& text) { take(parse<Enum>(text)); });
   }
 
-  Options& flag(const char* name, const char* help, const std::function<void(bool)>& take);
+  Options& flag(const std::string& name, const char* help, const std::function<void(bool)>& take);
 
   // The groups that several commands share.
   Options& descriptor();

@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include "gaussid/error.h"
+#include "host/core/vectors.h"
+#include "host/learn/centered.h"
+
+namespace gaussid {
+namespace {
+
+/// The eigenpairs of the rows' Gram matrix. For a few of many, the matrix itself would cost more than they do.
+template <class T>
+EigenPairs<T> gram_eigenpairs(Algebra<T>& algebra, MatrixView<const T> rows, const Components& components) {
+  constexpr Index kFewOfMany = 12, kSmallestIterated = 800;
+  const Index count = rows.rows();
+  if (count > kSmallestIterated && components.count.value_or(count) * kFewOfMany <= count) {
+    const auto times_gram = [&](MatrixView<T> block) {
+      algebra.multiply(1, algebra.product(block, kPlain, rows, kPlain), kPlain, rows, kTransposed, 0, block);
+    };
+    EigenPairs<T> pairs =
+        leading_eigenpairs<T>(algebra, {.size = count, .apply_a = times_gram, .block = 32}, 0, components.count);
+    if (pairs.values.back() > kEigenvalueNoise<T> * pairs.values.front()) return pairs;
+  }
+  const Matrix<T> gram(count, count);
+  algebra.add_gram(1, rows, kPlain, gram);
+  return kept_eigenpairs<T>(algebra, gram, components);
+}
+
+template <class T>
+Projection pca_in(const CenteredRows& rows, const Components& components, const ComputeOptions& compute) {
+  return projection_of<T>(principal_axes(*rows.algebra<T>(compute), rows, components).vectors, rows.mean());
+}
+
+}  // namespace
+
+template <class T>
+EigenPairs<T> principal_axes(Algebra<T>& algebra, const CenteredRows& rows, const Components& components) {
+  if (rows.cols() <= rows.rows()) return kept_eigenpairs<T>(algebra, rows.scatter(algebra, rows.cols()), components);
+  const Matrix<T> centered = rows.all<T>();
+  const auto held = algebra.hold(centered);
+  EigenPairs<T> axes = gram_eigenpairs<T>(algebra, centered, components);
+  axes.vectors = algebra.product(axes.vectors, kPlain, centered, kPlain);
+  for (Index i = 0; i < axes.vectors.rows(); ++i)
+    scale(axes.vectors.row(i), 1 / std::sqrt(squared_norm(axes.vectors.row(i))));
+  return axes;
+}
+
+template EigenPairs<float> principal_axes(Algebra<float>&, const CenteredRows&, const Components&);
+template EigenPairs<double> principal_axes(Algebra<double>&, const CenteredRows&, const Components&);
+
+Projection fit_pca(const FeatureRows& features, const Components& components, const ComputeOptions& compute) {
+  validate(components);
+  const CenteredRows rows(features);
+  Projection projection =
+      (rows.suits_single(compute) ? pca_in<float> : pca_in<double>)(rows, or_share(components, 0.95), compute);
+  projection.mean.assign(rows.mean().begin(), rows.mean().end());
+  return projection;
+}
+
+Projection fit_2dpca(const FeatureRows& images, Index width, const Components& components) {
+  validate(components);
+  if (width < 1 || images.cols() % width != 0) {
+    throw Error(fmt::format("rows of {} values are not images of width {}", images.cols(), width));
+  }
+  const CenteredRows rows(images);
+  const auto algebra = make_cpu_algebra<double>();
+  const Matrix<double> axes =
+      kept_eigenpairs<double>(*algebra, rows.scatter(*algebra, width), or_share(components, 0.8)).vectors;
+  Projection projection = projection_of<double>(axes, rows.mean());
+  const MatrixView mean(rows.mean().data(), images.cols() / width, width);
+  const Matrix<double> center =
+      algebra->product(Matrix<double>::copy_of(projection.directions), kPlain, mean, kTransposed);
+  projection.center.assign(center.data(), center.data() + center.rows() * center.cols());
+  projection.mean.assign(rows.mean().begin(), rows.mean().end());
+  return projection;
+}
+
+}  // namespace gaussid
