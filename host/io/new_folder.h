@@ -4,7 +4,7 @@
 
 namespace gaussid {
 
-/// A folder that is filled beside its place and moved there whole. Without commit(), nothing is left of it.
+/// A folder whose contents are drafted out of sight. Without commit(), nothing is left of them.
 class NewFolder {
  public:
   /// Throws Error unless the folder is missing or empty.
@@ -18,6 +18,7 @@ class NewFolder {
 
  private:
   fs::path folder_, draft_;
+  bool created_ = false;
 };
 
 }  // namespace gaussid

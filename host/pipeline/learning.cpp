@@ -10,8 +10,8 @@
 namespace gaussid {
 namespace {
 
-/// In order of first appearance. The dataset's own names, since a splits file may number its training part apart.
-std::vector<std::string> prototype_names(const Dataset& dataset, std::span<const Member> members) {
+/// In order of first appearance, as fit_prototypes has them.
+std::vector<std::string> prototype_names(std::span<const Member> members) {
   std::vector<std::string> names;
   std::set<std::string_view> seen;
   for (const Member& member : members) {
@@ -43,7 +43,7 @@ Model learn(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind,
   const auto features = gatherer.features(dataset, kind, members);
   const Timed timed(gatherer.seconds("train"));
   Model model = train(*features, kind, coder.encode(members), recipe, gatherer.compute());
-  if (recipe.method == Method::prototypes) model.prototypes.identities = prototype_names(dataset, members);
+  if (recipe.method == Method::prototypes) model.prototypes.identities = prototype_names(members);
   return model;
 }
 

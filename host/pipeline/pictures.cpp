@@ -8,13 +8,13 @@
 #include "host/core/vectors.h"
 #include "host/face/face_describer.h"
 #include "host/image/codecs.h"
-#include "host/io/file.h"
+#include "host/io/new_folder.h"
 #include "host/pipeline/row_maker.h"
 
 namespace gaussid {
 namespace {
 
-/// Pictures in a new folder, which appears only once all of them are there. Any thread may add.
+/// Pictures in a new folder, where they appear only once all are made. Any thread may add.
 class Album {
  public:
   explicit Album(const fs::path& folder) : folder_(folder) {}
@@ -62,7 +62,8 @@ Image level_picture(ConstFloatRows levels) {
 }
 
 void add_reconstructions(Album& album, const Model& model, const Dataset& images, const ComputeOptions& compute) {
-  if (model.normalizer.norm != Norm::none) throw Error("a model with a norm reconstructs no gray levels; train it with --norm none");
+  if (model.normalizer.norm != Norm::none)
+    throw Error("a model with a norm reconstructs no gray levels; train it with --norm none");
   const DescriptorOptions& options = *model.input.descriptor;
   const RowMaker maker(images, model.input, &model, compute, images.size());
   maker.for_each_batch(images.size(), [&](Index, Range range) {
@@ -70,17 +71,20 @@ void add_reconstructions(Album& album, const Model& model, const Dataset& images
     for (const auto& [row, message] : maker.make(indices(range.count, range.first), vectors)) throw Error(message);
     const Matrix<float> pixels = reconstruct(model, vectors);
     parallel_for(range.count, [&](Index i) {
-      album.add("reconstructed/" + picture_name(images, range.first + i), level_picture({pixels.row(i).data(), options.height, options.width}));
+      album.add("reconstructed/" + picture_name(images, range.first + i),
+                level_picture({pixels.row(i).data(), options.height, options.width}));
     });
   });
 }
 
 }  // namespace
 
-Index write_model_pictures(const Model& model, const Dataset* images, const fs::path& folder, const ComputeOptions& compute) {
+Index write_model_pictures(const Model& model, const Dataset* images, const fs::path& folder,
+                           const ComputeOptions& compute) {
   const std::optional<DescriptorOptions>& options = model.input.descriptor;
   if (!options || options->descriptor != Descriptor::pixels || !has_projection(model.method)) {
-    throw Error("only a projection of pixels can be shown; train the model with --descriptor pixels and a method such as pca");
+    throw Error(
+        "only a projection of pixels can be shown; train the model with --descriptor pixels and a method such as pca");
   }
   Album album(folder);
   if (images != nullptr) add_reconstructions(album, model, *images, compute);
@@ -91,7 +95,8 @@ Index write_model_pictures(const Model& model, const Dataset* images, const fs::
   parallel_for(projection.directions.rows(), [&](Index i) {
     // A direction of 2DPCA is one line, which is repeated down the picture.
     const Index stride = model.method == Method::two_d_pca ? 0 : options->width;
-    album.add(fmt::format("basis/{:03}", i + 1), signed_picture({projection.directions.row(i).data(), options->height, options->width, stride}));
+    album.add(fmt::format("basis/{:03}", i + 1),
+              signed_picture({projection.directions.row(i).data(), options->height, options->width, stride}));
   });
   return album.finish();
 }

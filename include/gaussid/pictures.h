@@ -13,6 +13,7 @@ Index write_model_pictures(const Model& model, const Dataset* images, const std:
                            const ComputeOptions& compute = {});
 
 /// Each stage of the vessels descriptor, in a folder for each image.
-Index write_vessel_pictures(const DescriptorOptions& options, const Dataset& images, const std::filesystem::path& folder);
+Index write_vessel_pictures(const DescriptorOptions& options, const Dataset& images,
+                            const std::filesystem::path& folder);
 
 }  // namespace gaussid

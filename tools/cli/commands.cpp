@@ -15,6 +15,7 @@ void add_commands(Program& program) {
   program.add_parent("fuse", "Combine matchers by ranks or scores, or visible and thermal images");
   add_fuse(program);
   add_fuse_images(program);
+  add_pictures(program);
   add_study(program);
   add_check(program);
   add_bench(program);

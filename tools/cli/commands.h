@@ -24,6 +24,7 @@ void add_evaluate(Program& program);
 void add_gallery(Program& program);
 void add_fuse(Program& program);
 void add_fuse_images(Program& program);
+void add_pictures(Program& program);
 void add_study(Program& program);
 void add_check(Program& program);
 void add_bench(Program& program);

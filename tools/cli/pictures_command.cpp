@@ -1,11 +1,13 @@
 #include "gaussid/pictures.h"
+#include "host/report/pictures.h"
 #include "tools/cli/commands.h"
 
 namespace gaussid::cli {
 namespace {
 
 Index write_pictures(const Arguments& arguments) {
-  const std::optional<Dataset> images = arguments.inputs.empty() ? std::nullopt : std::optional(open_dataset(arguments.inputs));
+  const std::optional<Dataset> images =
+      arguments.inputs.empty() ? std::nullopt : std::optional(open_dataset(arguments.inputs));
   const std::optional<Model> model = arguments.model.empty() ? std::nullopt : std::optional(load_model_for(arguments));
   const std::optional<DescriptorOptions> descriptor = model ? model->input.descriptor : recipe_of(arguments).descriptor;
   if (images && descriptor && descriptor->descriptor == Descriptor::vessels) {

@@ -138,7 +138,10 @@ Options& Options::xqda() {
   choice<Solver>("--solver", "svd reproduces published tables. Default: eig", changing(a_, &XqdaOptions::solver));
   on<double>("--components", "N|SHARE",
              "Keep at most N directions, or a share of the variance such as 0.9. Default: the method's own rule",
-             [change = changing(a_, &Recipe::components)](double number) { change(components_of(number)); });
+             [all = changing(a_, &Recipe::components), count = changing(a_, &XqdaOptions::components)](double number) {
+               all(components_of(number));
+               count(components_of(number).count);
+             });
   on<double>("--min-ratio", "T", "Keep directions with T times the variance between identities as within. Default: 1",
              changing(a_, &XqdaOptions::min_ratio));
   return on<double>("--ridge", "R", "XQDA's regularizer. Default: 0.001", changing(a_, &XqdaOptions::ridge));
