@@ -98,8 +98,8 @@ class Fit {
   }
 
  private:
-  int count_ = 0;
   Point from_, to_, products_;
+  int count_ = 0;
   float squares_ = 0;
 };
 

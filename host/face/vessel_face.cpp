@@ -112,9 +112,8 @@ StandardFace standard_face(ConstFloatRows image) {
   StandardFace face;
   face.frame = {static_cast<float>(box.x) + pixels.center_x, static_cast<float>(box.y) + pixels.center_y, pixels.size};
   const auto scaled = [&](int side) {
-    return std::max(static_cast<int>(std::min<float>(std::round(static_cast<float>(side) * kStandardSize / pixels.size),
-                                                     kLongestSide)),
-                    1);
+    const float wanted = std::round(static_cast<float>(side) * kStandardSize / pixels.size);
+    return static_cast<int>(std::clamp<float>(wanted, 1, kLongestSide));
   };
   const int rows = scaled(box.height), cols = scaled(box.width);
   face.step_x = static_cast<float>(box.width) / static_cast<float>(cols);
