@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libcli11-dev libcsv-dev libeigen3-dev libexif-dev libfmt-dev
   libhdf5-dev libjpeg-dev libkainjow-mustache-dev liblapacke-dev libmatio-dev libopenblas-dev libpng-dev
   libsqlite3-dev libstb-dev libtbb-dev libtiff-dev libwebp-dev libxxhash-dev nlohmann-json3-dev)
-TEST_PACKAGES=(ca-certificates libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-venv)
+TEST_PACKAGES=(ca-certificates chromium libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3-venv)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

@@ -87,7 +87,7 @@ struct Rates {
 
 /// Its range leaves out the far tails, and infinite distances.
 Histogram histogram_of(const Rates& rates) {
-  constexpr int kSteps = 50;
+  const int steps = rates.genuine.size() < 1000 ? 25 : 50;
   Histogram histogram{kInfinity, -kInfinity};
   for (const Distribution* side : {&rates.genuine, &rates.impostors}) {
     const Index first = side->count_up_to(-kInfinity), end = side->count_below(kInfinity), tail = (end - first) / 2000;
@@ -97,9 +97,9 @@ Histogram histogram_of(const Rates& rates) {
   }
   if (histogram.low > histogram.high) return {};
   OperatingPoint last = rates.before(static_cast<float>(histogram.low));
-  for (int step = 1; step <= kSteps; ++step) {
+  for (int step = 1; step <= steps; ++step) {
     const OperatingPoint next =
-        rates.at(static_cast<float>(std::lerp(histogram.low, histogram.high, share(step, kSteps))));
+        rates.at(static_cast<float>(std::lerp(histogram.low, histogram.high, share(step, steps))));
     histogram.genuine.push_back(next.gar - last.gar);
     histogram.impostors.push_back(next.far - last.far);
     last = next;

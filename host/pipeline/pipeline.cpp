@@ -22,7 +22,9 @@ void note_shared_identities(Gatherer& gatherer, const Dataset& dataset, const Sp
     return !is_junk(member.identity) && trained.contains(member.identity);
   };
   if (std::any_of(split.query.begin(), split.query.end(), known)) {
-    gatherer.note("identities of the queries are also in the training part: this is closed-set identification");
+    const bool all = std::all_of(split.query.begin(), split.query.end(), known);
+    gatherer.note(fmt::format("identities of the queries are also in the training part{}",
+                              all ? ": this is closed-set identification" : ""));
   }
 }
 
@@ -62,10 +64,11 @@ SplitDataset with_features(const Dataset& dataset, Protocol protocol, const Desc
 Evaluation run(const Dataset& dataset, const Protocol& protocol, const Recipe& recipe, const MatchOptions& match,
                const JobOptions& job) {
   if (protocol.splits.empty()) throw Error("the protocol has no splits");
-  if (match.rerank) validate(*match.rerank);
   Evaluation result{
       .dataset = dataset.name, .layout = dataset.layout, .protocol = protocol.description, .match = match};
   result.match.multi_shot = match.multi_shot.value_or(dataset.multi_shot);
+  result.queries.images = result.gallery.images = dataset.images;
+  Scorer scorer(result, std::ssize(protocol.splits));
   Gatherer gatherer(job, result.record);
   gatherer.admit(dataset);
   const FeatureKind kind = kind_of(dataset, recipe.descriptor);
@@ -78,27 +81,29 @@ Evaluation run(const Dataset& dataset, const Protocol& protocol, const Recipe& r
   for (Split& split : splits.splits) {
     const Model model = learn(gatherer, data, kind, split.train, recipe);
     note_shared_identities(gatherer, data, split);
-    result.splits.push_back(
-        score(gatherer, model, {data, split.query}, {data, split.gallery}, split.query_pool, result.match));
+    score(gatherer, scorer, model, {data, split.query}, {data, split.gallery}, split.query_pool, result.match);
     result.settings = settings_of(model);
   }
+  scorer.finish();
   return result;
 }
 
 Evaluation evaluate(const Dataset& queries, const Dataset& gallery, const Model& model, const MatchOptions& match,
                     const JobOptions& job) {
-  if (match.rerank) validate(*match.rerank);
   Evaluation result{.dataset = fmt::format("{} against {}", queries.name, gallery.name),
                     .layout = queries.layout,
                     .protocol = "every query against the whole gallery",
                     .settings = settings_of(model),
                     .match = match};
   result.match.multi_shot = match.multi_shot.value_or(false);
+  result.queries.images = queries.images;
+  result.gallery.images = gallery.images;
+  Scorer scorer(result, 1);
   Gatherer gatherer(job, result.record);
   gatherer.admit(queries);
   gatherer.admit(gallery);
-  result.splits.push_back(
-      score(gatherer, model, {queries, members_of(queries)}, {gallery, members_of(gallery)}, {}, result.match));
+  score(gatherer, scorer, model, {queries, members_of(queries)}, {gallery, members_of(gallery)}, {}, result.match);
+  scorer.finish();
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "host/core/text.h"
 #include "host/core/vectors.h"
 #include "host/evaluate/labels.h"
+#include "host/io/boxes.h"
 #include "host/io/file.h"
 
 namespace gaussid {
@@ -25,7 +26,7 @@ class ImageNumbers {
     for (const Member& member : side.members) {
       if (foreign) dataset.features->read({&member.sample, 1}, row);
       const std::uint64_t key =
-          checksum(dataset.samples[member.sample].path, checksum(row.data(), row.row(0).size_bytes()));
+          checksum(row_name(dataset.samples[member.sample]), checksum(row.data(), row.row(0).size_bytes()));
       numbers.push_back(numbers_.try_emplace(key, std::ssize(numbers_)).first->second);
     }
     return numbers;
@@ -51,10 +52,21 @@ void drop_junk(std::vector<Member>& members) {
   std::erase_if(members, [](const Member& member) { return is_junk(member.identity); });
 }
 
+/// With the labels that they have in this split.
+std::vector<Sample> labeled_samples(const Side& side) {
+  std::vector<Sample> samples;
+  samples.reserve(side.members.size());
+  for (const Member& member : side.members) {
+    const Sample& sample = side.dataset.samples[member.sample];
+    samples.push_back({sample.path, member.identity, member.camera, {}, sample.box, sample.pairing});
+  }
+  return samples;
+}
+
 }  // namespace
 
-Scores score(Gatherer& gatherer, const Model& model, Side queries, Side gallery, std::vector<Member> pool,
-             const MatchOptions& match) {
+void score(Gatherer& gatherer, Scorer& scorer, const Model& model, Side queries, Side gallery, std::vector<Member> pool,
+           const MatchOptions& match) {
   if ((match.rerank || match.multi_query) && !ranks_as_euclidean(model.distance)) {
     throw Error(
         fmt::format("{} works on points of a Euclidean space, and the {} distance has none; leave it out, or choose "
@@ -86,20 +98,27 @@ Scores score(Gatherer& gatherer, const Model& model, Side queries, Side gallery,
   }
 
   const Timed timed(gatherer.seconds("match"));
-  ImageNumbers images;
-  if (!coder.has_cameras()) gatherer.note("the test images have no cameras, or only one: each image is its own camera");
-  const auto labels_of = [&](const Side& side) {
-    return coder.encode(side.members, coder.has_cameras() ? std::vector<Index>() : images.of(side));
-  };
-  const std::vector<Label> query_labels = labels_of(queries), gallery_labels = labels_of(gallery);
+  std::vector<Index> query_images, gallery_images;
+  ScoreMatrix samples;
+  if (scorer.needs_samples()) samples = {nullptr, labeled_samples(queries), labeled_samples(gallery)};
+  if (!coder.has_cameras()) {
+    gatherer.note("the test images have no cameras, or only one: each image is its own camera");
+    ImageNumbers images;
+    query_images = images.of(queries);
+    gallery_images = images.of(gallery);
+    // Numbers are given in order, so the queries have the lowest.
+    samples.shared_images = !query_images.empty() && !gallery_images.empty() &&
+                            std::ranges::min(gallery_images) <= std::ranges::max(query_images);
+  }
+  const SideLabels labels{coder.encode(queries.members, query_images), coder.encode(gallery.members, gallery_images),
+                          coder.has_cameras()};
   std::vector<std::string> identities;
   for (const Member& member : gallery.members) identities.push_back(member.identity);
   const auto distances = match.rerank ? reranked_distances(std::move(query_vectors), std::move(gallery_vectors),
                                                            model.distance, *match.rerank, gatherer.compute())
                                       : model_distances(model, std::move(query_vectors), std::move(gallery_vectors),
                                                         identities, gatherer.compute());
-  return match.multi_shot.value_or(false) ? evaluate_multi_shot(*distances, query_labels, gallery_labels, match.scoring)
-                                          : evaluate(*distances, query_labels, gallery_labels, match.scoring);
+  scorer.add(*distances, labels, samples);
 }
 
 }  // namespace gaussid

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/pipeline/gather.h"
+#include "host/pipeline/scorer.h"
 
 namespace gaussid {
 
@@ -10,8 +11,9 @@ struct Side {
   std::vector<Member> members;
 };
 
-/// Embeds both sides and ranks. `pool` has the images that a multi-query averages; without any, the queries themselves.
-Scores score(Gatherer& gatherer, const Model& model, Side queries, Side gallery, std::vector<Member> pool,
-             const MatchOptions& match);
+/// Embeds both sides and hands their distances to the scorer. `pool` has the images that a multi-query averages;
+/// without any, the queries themselves.
+void score(Gatherer& gatherer, Scorer& scorer, const Model& model, Side queries, Side gallery, std::vector<Member> pool,
+           const MatchOptions& match);
 
 }  // namespace gaussid

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "host/report/report.h"
-#include "host/report/table.h"
+#include "host/report/score_tables.h"
 #include "kernels/algebra/algebra.h"
 
 namespace gaussid {
@@ -47,22 +47,34 @@ std::string report(const std::vector<Check>& checks, Format format) {
   return format == Format::json ? to_text(json) : aligned(rows, 5);
 }
 
+std::vector<TextRow> limit_rows(const Benchmark& benchmark) {
+  std::vector<TextRow> rows{{"limit", "GFLOP/s", "copy GB/s"}};
+  for (const Limit& limit : benchmark.limits) {
+    rows.push_back({limit.way, fmt::format("{:.0f}", limit.operations_per_second / 1e9),
+                    fmt::format("{:.1f}", limit.copy_bytes_per_second / 1e9)});
+  }
+  return rows;
+}
+
+std::vector<TextRow> rate_rows(const Benchmark& benchmark) {
+  std::vector<TextRow> rows{{"stage", "way", "threads", "batch", "images/s", "of limit"}};
+  for (const Rate& rate : benchmark.rates) {
+    rows.push_back({rate.stage, rate.way, std::to_string(rate.threads),
+                    rate.batch > 0 ? std::to_string(rate.batch) : "", fmt::format("{:.0f}", rate.images_per_second),
+                    rate.share_of_limit ? fmt::format("{:.0f}%", 100 * *rate.share_of_limit) : ""});
+  }
+  return rows;
+}
+
 std::string report(const Benchmark& benchmark, Format format) {
   Json json{{"hardware", benchmark.hardware}, {"input", benchmark.input}};
   const std::string heading = as_lines(json);
-  std::vector<TextRow> limits{{"limit", "GFLOP/s", "copy GB/s"}},
-      rates{{"stage", "way", "threads", "batch", "images/s", "of limit"}};
   for (const Limit& limit : benchmark.limits) {
-    limits.push_back({limit.way, fmt::format("{:.0f}", limit.operations_per_second / 1e9),
-                      fmt::format("{:.1f}", limit.copy_bytes_per_second / 1e9)});
     json["limits"].push_back({{"way", limit.way},
                               {"operations_per_second", limit.operations_per_second},
                               {"copy_bytes_per_second", limit.copy_bytes_per_second}});
   }
   for (const Rate& rate : benchmark.rates) {
-    rates.push_back({rate.stage, rate.way, std::to_string(rate.threads),
-                     rate.batch > 0 ? std::to_string(rate.batch) : "", fmt::format("{:.0f}", rate.images_per_second),
-                     rate.share_of_limit ? fmt::format("{:.0f}%", 100 * *rate.share_of_limit) : ""});
     json["rates"].push_back({{"stage", rate.stage},
                              {"way", rate.way},
                              {"threads", rate.threads},
@@ -70,8 +82,9 @@ std::string report(const Benchmark& benchmark, Format format) {
                              {"images_per_second", rate.images_per_second},
                              {"share_of_limit", rate.share_of_limit ? Json(*rate.share_of_limit) : Json()}});
   }
-  return format == Format::json ? to_text(json)
-                                : fmt::format("{}\n{}\n{}", heading, aligned(limits, 1), aligned(rates, 2));
+  return format == Format::json
+             ? to_text(json)
+             : fmt::format("{}\n{}\n{}", heading, aligned(limit_rows(benchmark), 1), aligned(rate_rows(benchmark), 2));
 }
 
 std::string describe(const Dataset& dataset, Format format) {

@@ -10,6 +10,8 @@ namespace gaussid {
 enum class Format { text, json };
 
 std::string report(const Evaluation& evaluation, double total_seconds, Format format);
+/// Matchers side by side. With `fused`, the last is their fusion, and its keys are those of the JSON object.
+std::string report(std::span<const Evaluation> results, bool fused, double total_seconds, Format format);
 std::string report(const Extraction& extraction, const std::string& folder, double total_seconds, Format format);
 std::string report(const Training& training, const std::string& file, double total_seconds, Format format);
 std::string report(const Study& study, Format format);

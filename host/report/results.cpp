@@ -43,7 +43,20 @@ std::string report(const Evaluation& evaluation, double total_seconds, Format fo
     add_record(json, evaluation.record, total_seconds);
     return to_text(json);
   }
-  return as_text(facts_of(evaluation), tables_of({&evaluation, 1})) + record_text(evaluation.record, total_seconds);
+  return as_text(facts_of({&evaluation, 1}), tables_of({&evaluation, 1})) +
+         record_text(evaluation.record, total_seconds);
+}
+
+std::string report(std::span<const Evaluation> results, bool fused, double total_seconds, Format format) {
+  const JobRecord record = joint_record(results);
+  if (format == Format::text)
+    return as_text(facts_of(results), tables_of(results)) + record_text(record, total_seconds);
+  Json json = fused || results.size() == 1 ? to_json(results.back()) : Json::object();
+  for (const Evaluation& matcher : results.first(results.size() - (fused ? 1 : 0))) {
+    json["matchers"].push_back(to_json(matcher));
+  }
+  add_record(json, record, total_seconds);
+  return to_text(json);
 }
 
 std::string report(const Extraction& extraction, const std::string& folder, double total_seconds, Format format) {

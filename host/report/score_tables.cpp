@@ -43,6 +43,17 @@ ScoreTable tradeoff_table(const char* title, const char* rate, std::span<const E
   return table;
 }
 
+Json own_facts(const Evaluation& result) {
+  const Json means = means_json(result.splits);
+  const Json& unmatched = means["queries_without_match"];
+  return {
+      {"dataset", fmt::format("{} ({})", result.dataset, result.layout)},
+      {"protocol", result.protocol},
+      {"settings", settings_json(result)},
+      {"queries", in_words(means["queries"]) + (result.splits.size() > 1 ? " per split" : "") +
+                      (unmatched == 0 ? "" : ", and " + in_words(unmatched) + " left out that have no true match")}};
+}
+
 }  // namespace
 
 std::string percent(double fraction) { return std::isnan(fraction) ? "-" : fmt::format("{:.2f}", 100 * fraction); }
@@ -59,15 +70,32 @@ TextRow with_means(TextRow row, std::span<const Scores> splits) {
   return row;
 }
 
-Json facts_of(const Evaluation& result) {
-  const Json means = means_json(result.splits);
-  const Json& unmatched = means["queries_without_match"];
-  return {
-      {"dataset", fmt::format("{} ({})", result.dataset, result.layout)},
-      {"protocol", result.protocol},
-      {"settings", settings_json(result)},
-      {"queries", in_words(means["queries"]) + (result.splits.size() > 1 ? " per split" : "") +
-                      (unmatched == 0 ? "" : ", and " + in_words(unmatched) + " left out that have no true match")}};
+Json facts_of(std::span<const Evaluation> results) {
+  if (results.size() == 1) return own_facts(results.front());
+  Json facts;
+  for (const char* key : {"protocol", "queries", "settings"}) {
+    const Json first = own_facts(results.front())[key];
+    const auto same = [&](const Evaluation& result) { return own_facts(result)[key] == first; };
+    if (std::all_of(results.begin(), results.end(), same)) {
+      facts[key] = first;
+      continue;
+    }
+    for (const Evaluation& result : results)
+      facts[fmt::format("{} of {}", key, result.dataset)] = own_facts(result)[key];
+  }
+  return facts;
+}
+
+JobRecord joint_record(std::span<const Evaluation> results) {
+  JobRecord joint = results.front().record;
+  for (const Evaluation& result : results.subspan(1)) {
+    joint.skipped += result.record.skipped;
+    for (const auto& [stage, seconds] : result.record.seconds) joint.seconds[stage] += seconds;
+    for (const std::string& note : result.record.notes) {
+      if (std::count(joint.notes.begin(), joint.notes.end(), note) == 0) joint.notes.push_back(note);
+    }
+  }
+  return joint;
 }
 
 std::vector<ScoreTable> tables_of(std::span<const Evaluation> results) {

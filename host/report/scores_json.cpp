@@ -139,9 +139,11 @@ Json to_json(std::span<const Scores> splits) {
 }
 
 Json settings_json(const Evaluation& evaluation) {
-  Json settings = to_json(evaluation.settings);
+  const bool stored = !evaluation.recorded_settings.empty();
+  Json settings = stored ? Json::parse(evaluation.recorded_settings) : to_json(evaluation.settings);
   const MatchOptions& match = evaluation.match;
   settings["multi_shot"] = match.multi_shot.value_or(false);
+  if (stored) return settings;
   settings["multi_query"] = match.multi_query;
   settings["rerank"] = false;
   if (const auto& rerank = match.rerank) {

@@ -54,7 +54,8 @@ struct MatchOptions {
   std::optional<bool> multi_shot;  ///< Default: the dataset's own rule.
   bool multi_query = false;
   std::optional<RerankOptions> rerank;
-  ScoreOptions scoring;
+  ScoreOptions scoring;               ///< Only the first split gets rankings and camera pairs.
+  std::filesystem::path save_scores;  ///< If set, a score folder to write; with several splits, one in it for each.
 };
 
 struct Evaluation {
@@ -63,6 +64,8 @@ struct Evaluation {
   MatchOptions match;
   std::vector<Scores> splits;
   JobRecord record;
+  std::string recorded_settings;  ///< For stored scores, a JSON object in place of `settings`.
+  Dataset queries, gallery;       ///< The images that the first split's rankings and camera pairs refer to.
 };
 
 /// For each split: learn on the training part, and score the test part.

@@ -232,4 +232,4 @@ def test_gallery_probe_and_impostor_folders():
                 save_picture(f"faces/{folder}/S{identity}/{shot}.png", identity, shot)
     outcome = result("run", "faces", *QUICK)
     assert (outcome["queries"], outcome["queries_without_match"]) == (5, 2)
-    assert any("closed-set" in note for note in outcome["notes"])
+    assert "identities of the queries are also in the training part" in outcome["notes"] and outcome["open_set"]

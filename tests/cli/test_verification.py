@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from program import failure, gaussid, result, write_table
+from program import failure, gaussid, labels_of, read_table, result, write_table
 from pyeer.eer_stats import calculate_roc, get_eer_values
 
 
@@ -84,3 +84,18 @@ def test_a_gallery_of_one_identity_has_no_error_rates():
 @pytest.mark.parametrize("option", [("--far", "10"), ("--far", "1%"), ("--threshold", "nan")])
 def test_invalid_values_are_wrong_usage(option):
     assert option[0] in failure("run", "nowhere", *option, status=2)
+
+
+@pytest.mark.parametrize("recipe", ["pixels --method pca", "pixels --method 2dpca", "lbp --method none"])
+def test_other_methods_rates_are_those_of_their_distances(figures, recipe):
+    outcome = result("run", figures, "--trials", 1, "--descriptor", *recipe.split(), "--save-scores", "saved")
+    distances = np.load("saved/distances.npy")
+    asking, enrolled = (labels_of(read_table(f"saved/{side}.csv"))[0] for side in ("query", "gallery"))
+    same = asking[:, None] == enrolled
+    _, far, frr = calculate_roc(distances[same], distances[~same], ds_scores=True)
+    assert outcome["eer"] == pytest.approx(get_eer_values(far, frr)[-1], abs=1e-12)
+
+
+@pytest.mark.parametrize("option", ["--rerank", "--multi-query"])
+def test_what_needs_a_euclidean_space_is_refused_without_one(figures, option):
+    assert "Euclidean" in failure("run", figures, "--trials", 1, "--descriptor", "lbp", "--method", "none", option)

@@ -1,0 +1,44 @@
+#pragma once
+
+// What the reader and the writer of score folders agree on.
+
+#include <fmt/core.h>
+
+#include "gaussid/matchers.h"
+#include "host/io/file.h"
+
+namespace gaussid::score_format {
+
+inline constexpr std::string_view kName = "gaussid score folder";
+inline constexpr int kVersion = 1;
+
+inline constexpr const char* kDistances = "distances.npy";
+inline constexpr const char* kQueries = "query.csv";
+inline constexpr const char* kGallery = "gallery.csv";
+inline constexpr const char* kMeta = "meta.json";
+
+// As in a feature folder: renaming kDraft to kCommitted is the one step at which new scores replace the old ones.
+inline constexpr const char* kDraft = ".scores.partial";
+inline constexpr const char* kCommitted = ".scores.committed";
+
+inline std::string current_file(const fs::path& folder, const fs::path& name) {
+  const fs::path moving = folder / kCommitted / name;
+  return fs::exists(moving) ? moving : folder / name;
+}
+
+/// Within the folder. A single split lies in the folder itself.
+inline fs::path split_folder(Index split, Index splits) {
+  return splits == 1 ? ""
+                     : fmt::format("split-{:0{}}", split + 1, std::max<std::size_t>(2, std::to_string(splits).size()));
+}
+
+/// Covers the distances, by a checksum of each row, and the paths; but not the labels, which users may correct.
+inline std::string checksum_text(std::span<const std::uint64_t> rows, const ScoreMatrix& matrix) {
+  std::uint64_t sum = checksum(rows.data(), rows.size_bytes());
+  for (const std::vector<Sample>* side : {&matrix.queries, &matrix.gallery}) {
+    for (const Sample& sample : *side) sum = checksum(sample.path, sum);
+  }
+  return fmt::format("{:016x}", sum);
+}
+
+}  // namespace gaussid::score_format
