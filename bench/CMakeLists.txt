@@ -5,3 +5,6 @@ target_link_libraries(gaussid_kernel_bench PRIVATE gaussid gaussid_internal benc
 
 add_executable(gaussid_time_call time_call.cpp)
 target_link_libraries(gaussid_time_call PRIVATE gaussid gaussid_internal)
+
+add_executable(gaussid_time_search time_search.cpp)
+target_link_libraries(gaussid_time_search PRIVATE gaussid gaussid_internal)

@@ -68,8 +68,32 @@ Box rounded_box(double x, double y, double width, double height) {
   return {border(x), border(y), side(x, width), side(y, height)};
 }
 
+std::string box_text(const std::optional<Box>& box) {
+  return box ? fmt::format("{},{},{},{}", box->x, box->y, box->width, box->height) : "";
+}
+
+std::optional<Box> box_from(std::string_view text) {
+  Box box;
+  for (int* field : {&box.x, &box.y, &box.width, &box.height}) {
+    const std::optional<Index> number = take_number(text);
+    if (!number || !std::in_range<int>(*number) || (field == &box.height ? !text.empty() : !text.starts_with(','))) {
+      return std::nullopt;
+    }
+    *field = static_cast<int>(*number);
+    text.remove_prefix(text.empty() ? 0 : 1);
+  }
+  return box;
+}
+
 std::string row_name(const std::string& path, const std::optional<Box>& box) {
-  return box ? fmt::format("{} [{},{},{},{}]", path, box->x, box->y, box->width, box->height) : path;
+  return box ? fmt::format("{} [{}]", path, box_text(box)) : path;
+}
+
+Sample row_named(const std::string& name) {
+  const std::size_t mark = name.rfind(" [");
+  if (mark == std::string::npos || mark == 0 || !name.ends_with(']')) return {name};
+  const std::optional<Box> box = box_from(std::string_view(name).substr(mark + 2, name.size() - mark - 3));
+  return {.path = box ? name.substr(0, mark) : name, .box = box};
 }
 
 bool has_boxes(std::span<const Sample> samples) {

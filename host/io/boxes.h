@@ -13,10 +13,17 @@ std::optional<double> real_number(std::string_view text);
 /// Moves each edge to the nearest pixel border. A box with an area keeps at least one pixel.
 Box rounded_box(double x, double y, double width, double height);
 
+/// "10,20,48,128", or nothing.
+std::string box_text(const std::optional<Box>& box);
+std::optional<Box> box_from(std::string_view text);
+
 /// The path, and after it the box if there is one: "frame.jpg [10,20,48,128]". It tells a row from all others.
 std::string row_name(const std::string& path, const std::optional<Box>& box);
 
 inline std::string row_name(const Sample& sample) { return row_name(sample.path, sample.box); }
+
+/// The path and the box in a row's name.
+Sample row_named(const std::string& name);
 
 bool has_boxes(std::span<const Sample> samples);
 

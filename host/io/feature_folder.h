@@ -43,10 +43,10 @@ class FeatureWriter {
   FeatureWriter& operator=(const FeatureWriter&) = delete;
 
   /// Whether the draft has this batch from a run with the same `key`, a checksum of all that decides its rows.
-  bool reuse(Index batch, Range rows, std::uint64_t key);
+  bool reuse(Index batch, std::span<const Index> rows, std::uint64_t key);
 
   /// `unreadable` has the messages of the rows, counted in the batch, that are to be left out.
-  void write(Index batch, Range rows, std::uint64_t key, ConstFloatRows values,
+  void write(Index batch, std::span<const Index> rows, std::uint64_t key, ConstFloatRows values,
              const std::map<Index, std::string>& unreadable);
 
   Index skipped() const { return std::ssize(unreadable_); }
@@ -55,7 +55,7 @@ class FeatureWriter {
 
  private:
   Index offset_of(Index row) const;
-  std::uint64_t record_checksums(Range rows, ConstFloatRows values);
+  std::uint64_t record_checksums(std::span<const Index> rows, ConstFloatRows values);
   void close_gaps() const;
 
   std::string folder_;

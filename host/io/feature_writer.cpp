@@ -20,6 +20,14 @@ struct JournalEntry {
   std::uint64_t key = 0, rows = 0;
 };
 
+/// Calls visit(range) for the stretches of `rows` that are consecutive in the file.
+void for_each_run(std::span<const Index> rows, const std::function<void(Range)>& visit) {
+  for (Index first = 0, end = 1; first < std::ssize(rows); first = end++) {
+    while (end < std::ssize(rows) && rows[end] == rows[end - 1] + 1) ++end;
+    visit({first, end - first});
+  }
+}
+
 void finish_commit(const fs::path& folder) {
   const fs::path committed = folder / format::kCommitted;
   if (!fs::exists(committed)) return;
@@ -117,29 +125,37 @@ FeatureWriter::~FeatureWriter() {
 
 Index FeatureWriter::offset_of(Index row) const { return kNpyHeaderBytes + row * cols_ * Index{sizeof(float)}; }
 
-std::uint64_t FeatureWriter::record_checksums(Range rows, ConstFloatRows values) {
-  for (Index i = 0; i < rows.count; ++i) row_checksums_[rows.first + i] = format::row_checksum(values.row(i));
-  return checksum(&row_checksums_[rows.first], rows.count * sizeof(std::uint64_t));
+std::uint64_t FeatureWriter::record_checksums(std::span<const Index> rows, ConstFloatRows values) {
+  std::vector<std::uint64_t> sums(rows.size());
+  for (Index i = 0; i < values.rows(); ++i) sums[i] = row_checksums_[rows[i]] = format::row_checksum(values.row(i));
+  return checksum(sums.data(), sums.size() * sizeof(std::uint64_t));
 }
 
-bool FeatureWriter::reuse(Index batch, Range rows, std::uint64_t key) {
+bool FeatureWriter::reuse(Index batch, std::span<const Index> rows, std::uint64_t key) {
   JournalEntry entry;
   if (journal_.read_some(batch * Index{sizeof entry}, &entry, sizeof entry) == 0 || entry.key != key) return false;
-  const Matrix<float> values(rows.count, cols_);
-  features_.read_some(offset_of(rows.first), values.data(), offset_of(rows.end()) - offset_of(rows.first));
-  return features_.size() >= offset_of(rows.end()) && record_checksums(rows, values) == entry.rows;
+  const Matrix<float> values(std::ssize(rows), cols_);
+  bool whole = true;
+  for_each_run(rows, [&](Range run) {
+    const Index bytes = offset_of(run.count) - offset_of(0);
+    whole = whole && features_.read_some(offset_of(rows[run.first]), &values(run.first, 0), bytes) == bytes;
+  });
+  return whole && record_checksums(rows, values) == entry.rows;
 }
 
-void FeatureWriter::write(Index batch, Range rows, std::uint64_t key, ConstFloatRows values,
+void FeatureWriter::write(Index batch, std::span<const Index> rows, std::uint64_t key, ConstFloatRows values,
                           const std::map<Index, std::string>& unreadable) {
-  const Index offset = offset_of(rows.first), bytes = offset_of(rows.end()) - offset;
-  features_.write(offset, values.data(), bytes);
-  features_.start_flush(offset, bytes);
+  for_each_run(rows, [&](Range run) {
+    const Index offset = offset_of(rows[run.first]), bytes = offset_of(run.count) - offset_of(0);
+    features_.write(offset, &values(run.first, 0), bytes);
+    // A short stretch shares its pages with rows that are yet to come.
+    if (run.count == values.rows() || bytes > 1 << 16) features_.start_flush(offset, bytes);
+  });
   const JournalEntry entry{key, record_checksums(rows, values)};
   // A batch with a gap gets no entry: doing it again finds the gap again.
   if (unreadable.empty()) journal_.write(batch * Index{sizeof entry}, &entry, sizeof entry);
   const std::lock_guard lock(mutex_);
-  for (const auto& [row, message] : unreadable) unreadable_[rows.first + row] = message;
+  for (const auto& [row, message] : unreadable) unreadable_[rows[row]] = message;
 }
 
 /// Moves rows down over those of unreadable images.

@@ -22,12 +22,6 @@ constexpr Index kMaxImageFileBytes = 12 * kMaxImagePixels;
 
 Bytes bytes_of(const std::string& text) { return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}; }
 
-bool is_image(const std::string& path) {
-  if (std::count(std::begin(kImageExtensions), std::end(kImageExtensions), extension_of(path)) > 0) return true;
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && has_image_signature(bytes_of(read_start(path, kSignatureBytes)));
-}
-
 void collect_images(const std::string& folder, std::vector<fs::path>& ancestors, std::vector<std::string>& images) {
   fs::path real = fs::canonical(folder);
   const auto leads_back = [&](const fs::path& ancestor) {
@@ -73,6 +67,12 @@ class ImageFiles final : public ImageSource {
 };
 
 }  // namespace
+
+bool is_image(const std::string& path) {
+  if (std::count(std::begin(kImageExtensions), std::end(kImageExtensions), extension_of(path)) > 0) return true;
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && has_image_signature(bytes_of(read_start(path, kSignatureBytes)));
+}
 
 Image read_image(const fs::path& path) { return ImageFiles::read_image_at(path); }
 

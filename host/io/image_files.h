@@ -9,6 +9,9 @@ namespace gaussid {
 
 std::shared_ptr<const ImageSource> image_files();
 
+/// Whether the file has an image's extension or first bytes.
+bool is_image(const std::string& path);
+
 /// The images in and below a folder, in natural order: files with an image's extension or an image's first bytes.
 /// Hidden files are passed over, and symbolic links are followed but for loops.
 std::vector<std::string> list_images(const std::string& folder);

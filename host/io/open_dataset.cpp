@@ -11,6 +11,7 @@
 #include "host/io/kinds.h"
 #include "host/io/layouts.h"
 #include "host/io/manifest.h"
+#include "host/io/mot.h"
 
 namespace gaussid {
 namespace {
@@ -45,6 +46,20 @@ Parts open_feature_folders_in(const Folder& folder) {
   return parts;
 }
 
+/// The folder as one MOT sequence, or as a folder of nothing but sequences.
+Parts open_sequences(const Folder& folder) {
+  if (const auto file = mot_file_of(folder.path)) return only({open_mot_file(*file)});
+  std::vector<std::string> files;
+  for (const std::string& name : folder.entries.folders) {
+    const auto file = mot_file_of(fmt::format("{}/{}", folder.path, name));
+    if (!file) return {};
+    files.push_back(*file);
+  }
+  Parts parts;
+  for (const std::string& file : files) parts.push_back({open_mot_file(file)});
+  return parts;
+}
+
 Parts open_folder(const std::string& path, const DatasetOptions& options) {
   if (is_feature_folder(path)) return only(open_feature_folder(path));
   const Folder top{path, list_folder(path)};
@@ -53,6 +68,11 @@ Parts open_folder(const std::string& path, const DatasetOptions& options) {
   }
   Folder folder = top;
   for (int depth = 0; depth <= kWrapperDepth; ++depth) {
+    if (Parts parts = open_sequences(folder); !parts.empty()) return parts;
+    if (const auto train = folder.subfolder({"train"});
+        train && !open_sequences({*train, list_folder(*train)}).empty()) {
+      throw Error(fmt::format("{} holds MOT sequences in several parts; pass one part, such as {}", path, *train));
+    }
     if (std::optional<Dataset> dataset = open_known_layout(folder, options)) return only({std::move(*dataset)});
     if (folder.entries.folders.size() != 1) break;
     folder.path += '/' + folder.entries.folders.front();
@@ -75,6 +95,7 @@ Parts open_one(const std::string& path, const DatasetOptions& options) {
   if (extension != ".csv" && extension != ".tsv" && extension != ".txt") {
     return only({label_images(fs::path(path).parent_path(), {path})});
   }
+  if (is_mot_file(path)) return only({open_mot_file(path)});
   Dataset dataset{.layout = "CSV list", .samples = read_manifest(path), .images = image_files()};
   if (dataset.own_splits() > 0) dataset.protocol = "the split column";
   return only({std::move(dataset)});
@@ -160,6 +181,11 @@ Dataset open_dataset(const std::vector<fs::path>& inputs, const DatasetOptions& 
     parts.insert(parts.end(), std::move_iterator(found.begin()), std::move_iterator(found.end()));
   }
   if (!options.partial_shards) order_shards(parts);
+  std::vector<Dataset*> sequences;
+  for (StoredFeatures& part : parts) {
+    if (part.dataset.layout.starts_with(kMotLayout)) sequences.push_back(&part.dataset);
+  }
+  label_sequences_apart(sequences);
   Dataset dataset = join(std::move(parts));
   dataset.name = inputs.front();
   dataset.images = decoding_once(dataset.images, dataset.samples);

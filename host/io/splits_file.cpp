@@ -1,4 +1,5 @@
 // torchreid's splits.json: a list of {"train", "query", "gallery"}, each a list of [path, identity, camera].
+// A box is written into the path, as row_name does, so that a reader that knows no boxes cannot take the whole frame.
 
 #include <fmt/core.h>
 
@@ -7,9 +8,12 @@
 
 #include "gaussid/dataset.h"
 #include "host/core/text.h"
+#include "host/io/boxes.h"
 #include "host/io/feature_folder.h"
+#include "host/io/frames.h"
 #include "host/io/image_files.h"
 #include "host/io/manifest.h"
+#include "host/io/mot.h"
 #include "host/io/settings_json.h"
 
 namespace gaussid {
@@ -29,31 +33,48 @@ Json label_to(const std::string& label) {
   return label.empty() ? Json() : number && std::to_string(*number) == label ? Json(*number) : Json(label);
 }
 
-/// Finds the row of a dataset whose path ends with a listed one, or the other way around.
+/// Finds the row of a dataset that has a listed box, and whose path ends with the listed one or the other way around.
 class RowFinder {
  public:
   explicit RowFinder(const Dataset& dataset) : dataset_(dataset) {
-    for (Index i = 0; i < dataset.size(); ++i) by_name_.emplace(file_name(dataset.samples[i].path), i);
+    for (Index i = 0; i < dataset.size(); ++i) {
+      const Sample& sample = dataset.samples[i];
+      by_name_.emplace(file_name(row_name(sample)), i);
+      if (sample.box) by_name_.emplace(file_name(sample.path), i);  // For a frame with one box, its path is enough.
+    }
   }
 
   Index find(std::string listed, const std::string& splits) const {
     std::replace(listed.begin(), listed.end(), '\\', '/');
-    const std::string wanted = '/' + fs::path(listed).lexically_normal().relative_path().string();
+    const Sample row = row_named(listed);
+    const std::string wanted = '/' + fs::path(row.path).lexically_normal().relative_path().string();
     std::vector<Index> found;
-    for (auto [entry, end] = by_name_.equal_range(file_name(wanted)); entry != end; ++entry) {
-      const std::string path = '/' + fs::path(dataset_.samples[entry->second].path).relative_path().string();
-      if (path == wanted) return entry->second;
+    for (auto [entry, end] = by_name_.equal_range(row_name(std::string(file_name(wanted)), row.box)); entry != end;
+         ++entry) {
+      const Sample& sample = dataset_.samples[entry->second];
+      const std::string path = '/' + fs::path(sample.path).relative_path().string();
+      if (path == wanted && sample.box == row.box) return entry->second;
       if (path.ends_with(wanted) || wanted.ends_with(path)) found.push_back(entry->second);
     }
-    if (found.size() == 1) return found.front();
-    throw Error(fmt::format("{}: {} matches {} of {}", splits, listed, found.empty() ? "no row" : "several rows",
-                            dataset_.name));
+    const auto is_first = [&](Index i) {
+      return row_name(dataset_.samples[i]) == row_name(dataset_.samples[found[0]]);
+    };
+    if (!found.empty() && std::all_of(found.begin(), found.end(), is_first)) return found.front();
+    throw Error(fmt::format("{}: {} matches {} of {}{}", splits, listed, found.empty() ? "no row" : "several rows",
+                            dataset_.name, has_boxes(dataset_.samples) ? "; name a box as 'frame.jpg [x,y,w,h]'" : ""));
   }
 
  private:
   const Dataset& dataset_;
-  std::unordered_multimap<std::string_view, Index> by_name_;
+  std::unordered_multimap<std::string, Index> by_name_;
 };
+
+/// An entry's path, with the box that may also follow its camera as [x, y, w, h].
+std::string name_in(const Json& entry) {
+  if (entry.size() < 4 || !entry.at(3).is_array()) return entry.at(0);
+  const Json& box = entry.at(3);
+  return row_name(entry.at(0), rounded_box(box.at(0), box.at(1), box.at(2), box.at(3)));
+}
 
 void check_split(const Dataset& dataset, const Split& split, const std::string& name) {
   if (split.query.empty() || split.gallery.empty()) throw Error(name + " has no queries, or no gallery");
@@ -61,7 +82,7 @@ void check_split(const Dataset& dataset, const Split& split, const std::string& 
   for (const Member& member : split.train) training.insert(member.sample);
   for (const Member& member : split.query) {
     if (!training.contains(member.sample)) continue;
-    throw Error(fmt::format("{} both trains on and queries with {}", name, dataset.samples[member.sample].path));
+    throw Error(fmt::format("{} both trains on and queries with {}", name, row_name(dataset.samples[member.sample])));
   }
 }
 
@@ -71,7 +92,9 @@ bool is_image_root(const std::vector<fs::path>& inputs, const Json& splits) {
   const std::string folder = absolute_path(inputs.front());
   const Json& queries = splits.at(0).at("query");
   return std::any_of(queries.begin(), queries.end(), [&](const Json& entry) {
-    const std::string path = resolve_listed_path(folder, entry.at(0));
+    const Sample row = row_named(name_in(entry));
+    if (!row.box && mot_file_of(folder)) return false;
+    const std::string path = resolve_listed_path(folder, row.path);
     return fs::is_regular_file(path) && (path.starts_with(folder + '/') || !list_images(folder).empty());
   });
 }
@@ -93,10 +116,12 @@ SplitDataset open_with_splits(const std::vector<fs::path>& inputs, const fs::pat
     std::unordered_map<std::string, Index> by_listed, by_path;
     const auto member_from = [&](const Json& entry) {
       Member member{0, label_from(entry.at(1)), entry.size() > 2 ? label_from(entry.at(2)) : ""};
-      const auto [known, fresh] = by_listed.try_emplace(entry.at(0));
+      const auto [known, fresh] = by_listed.try_emplace(name_in(entry));
       if (fresh && direct) {
-        const auto [row, added] = by_path.try_emplace(resolve_listed_path(folder, known->first), dataset.size());
-        if (added) dataset.samples.push_back({row->first, member.identity, member.camera});
+        const Sample listed = row_named(known->first);
+        Sample sample{resolve_listed_path(folder, listed.path), member.identity, member.camera, {}, listed.box};
+        const auto [row, added] = by_path.try_emplace(row_name(sample), dataset.size());
+        if (added) dataset.samples.push_back(std::move(sample));
         known->second = row->second;
       } else if (fresh) {
         known->second = finder.find(known->first, file);
@@ -111,6 +136,7 @@ SplitDataset open_with_splits(const std::vector<fs::path>& inputs, const fs::pat
       }
       check_split(dataset, split, fmt::format("{}: split {}", file.string(), result.protocol.splits.size()));
     }
+    if (direct) dataset.images = decoding_once(dataset.images, dataset.samples);
     return result;
   });
 }
@@ -126,7 +152,7 @@ void save_splits(const Dataset& dataset, const Protocol& protocol, const fs::pat
     for (const auto& [name, part] : kParts) {
       entry[name] = Json::array();
       for (const Member& member : split.*part) {
-        const std::string& path = dataset.samples[member.sample].path;
+        const std::string path = row_name(dataset.samples[member.sample]);
         entry[name].push_back({path.substr(path.starts_with(root) ? root.size() : 0), label_to(member.identity),
                                label_to(member.camera)});
       }

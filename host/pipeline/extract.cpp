@@ -7,6 +7,7 @@
 #include "host/core/vectors.h"
 #include "host/io/boxes.h"
 #include "host/io/feature_folder.h"
+#include "host/io/frames.h"
 #include "host/io/kinds.h"
 #include "host/pipeline/row_maker.h"
 
@@ -53,7 +54,8 @@ Extraction extract(const Dataset& dataset, const fs::path& folder, const Extract
     require_descriptor(model->input, "the model", *options.descriptor);
   }
   const FeatureKind kind = model != nullptr ? compact_kind(*model) : kind_of(dataset, options.descriptor);
-  const RowMaker maker(dataset, kind, model, compute, samples.count);
+  const FrameOrder order(dataset, indices(samples.count, samples.first));
+  const RowMaker maker(order.dataset(), kind, model, compute, samples.count);
   Extraction result{.cols = maker.length()};
   maker.describe_in(result.record);
   const std::uint64_t settings =
@@ -61,15 +63,17 @@ Extraction extract(const Dataset& dataset, const fs::path& folder, const Extract
 
   FeatureWriter writer(folder, dataset, samples, kind, maker.length(), {{index % count, count}, job_name(dataset)});
   std::atomic<Index> resumed = 0;
-  maker.for_each_batch(samples.count, [&](Index batch, Range rows) {
-    const std::vector<Index> batch_samples = indices(rows.count, samples.first + rows.first);
+  maker.for_each_batch(samples.count, [&](Index batch, Range range) {
+    const std::span<const Index> batch_samples = order.samples().subspan(range.first, range.count);
+    std::vector<Index> rows(batch_samples.begin(), batch_samples.end());
+    for (Index& row : rows) row -= samples.first;
     // Stored features are quick to go through again, and have no stamps.
     const std::uint64_t key = dataset.images ? batch_key(dataset, batch_samples, settings) : 0;
     if (dataset.images && writer.reuse(batch, rows, key)) {
-      resumed += rows.count;
+      resumed += range.count;
       return;
     }
-    const Matrix<float> values(rows.count, maker.length());
+    const Matrix<float> values(range.count, maker.length());
     const RowMaker::Unreadable unreadable = maker.make(batch_samples, values);
     for (const auto& [row, message] : unreadable) maker.notice("skipped " + message);
     writer.write(batch, rows, key, values, unreadable);

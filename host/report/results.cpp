@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "host/core/text.h"
+#include "host/report/record.h"
 #include "host/report/report.h"
 #include "host/report/score_tables.h"
 #include "host/report/scores_json.h"
@@ -15,6 +16,8 @@ std::string as_text(const Json& facts, const std::vector<ScoreTable>& tables) {
   }
   return text;
 }
+
+}  // namespace
 
 void add_record(Json& json, const JobRecord& record, double total_seconds) {
   json["device"] = name_of(record.device);
@@ -34,8 +37,6 @@ std::string record_text(const JobRecord& record, double total_seconds) {
   return text + fmt::format("{:.2f} s ({}){}\n", total_seconds, fmt::join(stages, ", "),
                             record.way.empty() ? "" : "; descriptors by " + record.way);
 }
-
-}  // namespace
 
 std::string report(const Evaluation& evaluation, double total_seconds, Format format) {
   if (format == Format::json) {

@@ -8,6 +8,7 @@ namespace gaussid::simd::GAUSSID_ISA {
 
 std::size_t describe_workspace(const math::Plan& plan);
 void describe(const DescribeJob& job);
+Index screen(const ScreenJob& job);
 std::size_t spectral_workspace(int n);
 void spectral_single(const SpectralJob<float>& job);
 void spectral_double(const SpectralJob<double>& job);

@@ -10,6 +10,7 @@
 #include "gaussid/compute.h"
 #include "kernels/describer.h"
 #include "kernels/math/plan.h"
+#include "kernels/simd/screen.h"
 
 namespace gaussid::simd {
 
@@ -116,6 +117,9 @@ struct Kernels {
   /// The position of the first value below `limit`, or `count`.
   Index (*find_below)(const float* values, Index count, float limit);
   float (*largest)(const float* values, Index count);
+
+  /// Returns how many candidates it found.
+  Index (*screen)(const ScreenJob& job);
 
   /// Runs `rounds` of multiply-adds from registers and returns how many operations that was.
   double (*spin_multiply_adds)(Index rounds);

@@ -62,8 +62,19 @@ GAUSSID_STAGE double spin_multiply_adds(Index rounds) {
 
 }  // namespace
 
-extern const Kernels kKernels{describe_workspace, describe,       spectral_workspace, spectral_single, spectral_double,
-                              resample_height,    resample_width, pair_sums,          binary_patterns, count_below,
-                              find_below,         largest,        spin_multiply_adds};
+extern const Kernels kKernels{describe_workspace,
+                              describe,
+                              spectral_workspace,
+                              spectral_single,
+                              spectral_double,
+                              resample_height,
+                              resample_width,
+                              pair_sums,
+                              binary_patterns,
+                              count_below,
+                              find_below,
+                              largest,
+                              screen,
+                              spin_multiply_adds};
 
 }  // namespace gaussid::simd::GAUSSID_ISA

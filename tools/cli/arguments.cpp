@@ -34,19 +34,22 @@ Recipe recipe_of(const Arguments& arguments, const std::optional<DescriptorOptio
   return recipe;
 }
 
-Model load_model_for(const Arguments& arguments) {
-  Model model = load_model(arguments.model);
+Model with_options(Model model, const std::string& name, const Arguments& arguments) {
   if (const auto descriptor = recipe_of(arguments, model.input.descriptor).descriptor) {
-    require_descriptor(model.input, arguments.model, *descriptor);
+    require_descriptor(model.input, name, *descriptor);
   }
   Recipe asked = with_changes(gaussid::recipe_of(model), arguments);
   const Distance distance = *std::exchange(asked.distance, model.distance);
   if (asked.method != model.method || settings_text(untrained_model(asked, model.input)) != settings_text(model)) {
-    throw Error(arguments.model + " was trained with other model options; leave those options out, or train again");
+    throw Error(name + " was trained with other model options; leave those options out, or train again");
   }
   model.distance = distance;
   validate(model);
   return model;
+}
+
+Model load_model_for(const Arguments& arguments) {
+  return with_options(load_model(arguments.model), arguments.model, arguments);
 }
 
 Model plain_model_for(const Arguments& arguments, const Dataset& queries, const Dataset& gallery) {

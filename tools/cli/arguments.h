@@ -41,6 +41,7 @@ struct Arguments {
 Recipe recipe_of(const Arguments& arguments, const std::optional<DescriptorOptions>& stored = std::nullopt);
 
 /// Throws Error if what was typed contradicts the model. Only the distance may be changed after training.
+Model with_options(Model model, const std::string& name, const Arguments& arguments);
 Model load_model_for(const Arguments& arguments);
 
 /// The model that compares two inputs without training. Throws OptionError if what was typed needs training.

@@ -1,3 +1,4 @@
+#include "host/report/gallery_report.h"
 #include "tools/cli/commands.h"
 
 namespace gaussid::cli {
@@ -6,6 +7,8 @@ namespace {
 Outcome info_command(const Arguments& arguments) {
   if (arguments.inputs.empty()) return {describe_build(describe_hardware(), arguments.format)};
   const std::filesystem::path& first = arguments.inputs.front();
+  if (is_gallery_file(first))
+    return {describe_gallery(first, gallery_model(first), list_gallery(first), arguments.format)};
   if (is_model_file(first) || first.extension() == ".safetensors")
     return {describe(load_model(first), arguments.format)};
   Arguments lenient = arguments;
@@ -18,8 +21,10 @@ Outcome info_command(const Arguments& arguments) {
 }  // namespace
 
 void add_info(Program& program) {
-  program.add(info_command, "info", "Show the devices and the build, or what a dataset or model holds", "Market-1501/")
-      .inputs("PATH", "A dataset, a feature folder or a model", 0, kAny)
+  program
+      .add(info_command, "info", "Show the devices and the build, or what a dataset, model or gallery holds",
+           "Market-1501/")
+      .inputs("PATH", "A dataset, a feature folder, a model or a gallery", 0, kAny)
       .dataset();
 }
 
