@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <set>
 #include <unordered_map>
 
 #include "gaussid/gallery.h"
@@ -161,6 +162,13 @@ class Enroller {
       ++result_.unchanged;
       return;
     }
+    // One such entry would fail every search.
+    if (model_.method == Method::prototypes && !with_prototypes_.contains(row.identity)) {
+      throw Error(
+          fmt::format("{}: the model has no prototypes of the identity '{}'; train it on all who are to be enrolled, "
+                      "or use another method",
+                      row_name(row), row.identity));
+    }
     ++(held ? result_.updated : result_.added);
     file_->put(row, stamps_.empty() ? 0 : stamps_[sample], vector);
   }
@@ -168,6 +176,8 @@ class Enroller {
   fs::path gallery_;
   const Dataset& dataset_;
   const Model& model_;
+  const std::set<std::string_view> with_prototypes_{model_.prototypes.identities.begin(),
+                                                    model_.prototypes.identities.end()};
   std::string identity_;
   Enrollment& result_;
   std::vector<std::uint64_t> stamps_;

@@ -70,6 +70,17 @@ def test_search_gives_the_models_distances(figures, distance):
     assert [m["identity"] for m in by_identity] == list(order)
 
 
+def test_distances_that_are_not_euclidean(people):
+    gaussid("enroll", "lbp.db", "people", "--descriptor", "lbp")
+    gaussid("extract", "visitor.png", "people", "--descriptor", "lbp", "-o", "lbp")
+    query, *rows = read_features("lbp")[0]
+    expected = sorted(((query - row) ** 2 / np.maximum(query + row, 1e-30)).sum() for row in rows)
+    assert [m["distance"] for m in matches("lbp.db", "visitor.png")] == pytest.approx(expected, rel=1e-3)
+    gaussid("enroll", "prototypes.db", "people", *QUICK, "--method", "prototypes")
+    assert "no prototypes" in failure("enroll", "prototypes.db", "visitor.png", "--identity", "cy")
+    assert [m["identity"] for m in matches("prototypes.db", "visitor.png", "--by-identity")] == ["bob", "ann"]
+
+
 def test_no_labels_no_model_and_a_threshold(people):
     found = matches("g.db", "visitor.png")
     assert [m["identity"] for m in found] == ["bob", "bob", "ann", "ann"]
