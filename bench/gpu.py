@@ -43,6 +43,8 @@ def compare(device: str, scratch: Path) -> None:
     tuned, exact = best("memory to memory", "single"), best("memory to memory", "double")
     pytorch = torch_rate(np.stack([oracle.load(path) for path in paths]), expected, device)
     show("the tuned path", tuned, "images/s", least=target(300_000))
+    if device == "cuda":
+        show("the tuned path, from device to device", best("device to device", "single"), "images/s")
     show("the exact path", exact, "images/s")
     show("PyTorch", pytorch, "images/s")
     show("the tuned path over the faster baseline", tuned / max(exact, pytorch), least=target(20))

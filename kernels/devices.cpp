@@ -11,11 +11,10 @@ namespace gaussid {
 
 std::vector<int> choose_gpus(const ComputeOptions& options, bool worth_starting) {
   if (options.device == Device::cpu || (options.device == Device::automatic && !worth_starting)) return {};
-  static const GpuSurvey kSurvey = survey_gpus();
-  const int count = static_cast<int>(kSurvey.gpus.size());
+  const int count = cuda::gpu_count();
   if (count == 0) {
     if (options.device == Device::automatic) return {};
-    throw Error(fmt::format("--device cuda: no GPU can be used: {}; pass --device cpu", kSurvey.why_none));
+    throw Error(fmt::format("--device cuda: no GPU can be used: {}; pass --device cpu", survey_gpus().why_none));
   }
   if (options.gpu) {
     if (*options.gpu >= 0 && *options.gpu < count) return {*options.gpu};

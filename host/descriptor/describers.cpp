@@ -47,38 +47,54 @@ class MirroredDescriber final : public Describer {
   math::Geometry geometry_;
 };
 
-Way cpu_way(const math::Plan& plan, Precision precision, const ComputeOptions& compute) {
-  if (precision == Precision::exact) return {reference::make_describer(plan), Device::cpu, precision, "cpu double"};
+std::unique_ptr<Describer> with_mirror(std::unique_ptr<Describer> plain, const math::Plan& plan, bool mirror) {
+  return mirror ? std::make_unique<MirroredDescriber>(std::move(plain), plan.geometry) : std::move(plain);
+}
+
+Way cpu_way(const math::Plan& plan, bool mirror, Precision precision, const ComputeOptions& compute) {
+  if (precision == Precision::exact) {
+    return {with_mirror(reference::make_describer(plan), plan, mirror), Device::cpu, precision, "cpu double"};
+  }
   const InstructionSet set = compute.instruction_set.value_or(instruction_sets().back());
-  return {simd::make_describer(plan, set), Device::cpu, precision, fmt::format("cpu single {}", name_of(set))};
+  return {with_mirror(simd::make_describer(plan, set), plan, mirror), Device::cpu, precision,
+          fmt::format("cpu single {}", name_of(set))};
+}
+
+Way untested_gpu_way(const math::Plan& plan, bool mirror, Precision precision, const std::vector<int>& gpus,
+                     const cuda::Compaction* compaction) {
+  const std::string name = fmt::format("cuda {}", name_of(precision));
+  if (precision == Precision::exact) {
+    return {with_mirror(cuda::make_exact_describer(plan, gpus), plan, mirror), Device::cuda, precision, name};
+  }
+  auto describer = cuda::make_tuned_describer(plan, gpus, mirror, compaction);
+  const cuda::TunedDescriber* tuned = describer.get();
+  return {std::move(describer), Device::cuda, precision, name, compaction != nullptr, tuned};
 }
 
 Way gpu_way(const DescriptorOptions& descriptor, const Way& cpu, const std::vector<int>& gpus,
             const cuda::Compaction* compaction) {
   const math::Plan plan = math::make_plan(descriptor);
-  const bool tuned = cpu.precision == Precision::single;
-  const auto make = [&](const std::vector<int>& on) {
-    return tuned ? cuda::make_tuned_describer(plan, on) : cuda::make_exact_describer(plan, on);
-  };
-  const Image image = resize(synthetic_person(0, 0, 0), descriptor.height, descriptor.width);
+  const Image figure = synthetic_person(0, 0, 0), resized = resize(figure, descriptor.height, descriptor.width);
   const Matrix<float> expected(1, plan.length), row(1, plan.length);
-  cpu.describer->describe(image.rgb.data(), expected);
-  Way way{nullptr, Device::cuda, cpu.precision, fmt::format("cuda {}", name_of(cpu.precision))};
+  cpu.describer->describe(resized.rgb.data(), expected);
+  // For 128 x 48, these take one axis, both, and both in the other order.
+  const std::vector<Image> sizes{figure, resize(figure, 37, 29), resize(figure, 90, 19)};
+  Way way;
   for (const int gpu : gpus) {
-    way.describer = make({gpu});
-    way.describer->describe(image.rgb.data(), row);
+    way = untested_gpu_way(plan, descriptor.mirror, cpu.precision, {gpu}, nullptr);
+    way.resizes(figure) ? way.tuned->describe({&figure, 1}, row) : way.describer->describe(resized.rgb.data(), row);
     const double error = largest_block_error(row, expected, blocks_of(descriptor));
     if (error > tolerance_of(cpu.precision)) {
       throw Error(fmt::format("GPU {} differs from the CPU by {:.1e} on a test image", gpu, error));
     }
+    // On its own, since a wrong level could hide within the tolerance.
+    if (way.tuned != nullptr && resizing_error(gpu, sizes, 128, 48) > 0) {
+      throw Error(fmt::format("GPU {} differs from the CPU in resizing a test image", gpu));
+    }
   }
-  way.compacts = tuned && compaction != nullptr && !descriptor.mirror;
-  if (way.compacts) {
-    way.describer = cuda::make_tuned_describer(plan, gpus, compaction);
-  } else if (gpus.size() > 1) {
-    way.describer = make(gpus);
-  }
-  return way;
+  if (gpus.size() == 1 && (compaction == nullptr || way.tuned == nullptr)) return way;
+  way = {};  // Its memory would make the next one's batches smaller.
+  return untested_gpu_way(plan, descriptor.mirror, cpu.precision, gpus, compaction);
 }
 
 }  // namespace
@@ -92,7 +108,7 @@ Way choose_way(const DescriptorOptions& descriptor, const ComputeOptions& comput
     compute.monitor.notice(fmt::format("epsilon {} needs double precision, which is slower", descriptor.epsilon));
     precision = Precision::exact;
   }
-  Way way = cpu_way(plan, precision, compute);
+  Way way = cpu_way(plan, descriptor.mirror, precision, compute);
   const Index slowness = precision == Precision::exact ? 50 : 1;
   const std::vector<int> gpus = choose_gpus(compute, images > kImagesPerStart * thread_count() / slowness);
   if (!gpus.empty()) {
@@ -102,8 +118,17 @@ Way choose_way(const DescriptorOptions& descriptor, const ComputeOptions& comput
       fall_back_to_cpu(compute, failure);
     }
   }
-  if (descriptor.mirror) way.describer = std::make_unique<MirroredDescriber>(std::move(way.describer), plan.geometry);
   return way;
+}
+
+int resizing_error(int gpu, std::span<const Image> images, int height, int width) {
+  const Matrix<std::uint8_t> pixels = cuda::resize(gpu, images, height, width);
+  int largest = 0;
+  for (Index i = 0; i < pixels.rows(); ++i) {
+    const Image expected = resize(images[i], height, width);
+    for (Index j = 0; j < pixels.cols(); ++j) largest = std::max(largest, std::abs(pixels(i, j) - expected.rgb[j]));
+  }
+  return largest;
 }
 
 double largest_block_error(ConstFloatRows rows, ConstFloatRows expected, const std::vector<Block>& blocks) {

@@ -1,20 +1,13 @@
-#include <cmath>
-
 #include "gaussid/gray.h"
 #include "host/core/vectors.h"
 #include "host/image/codecs.h"
+#include "kernels/math/bicubic.h"
 #include "kernels/simd/kernels.h"
 
 namespace gaussid {
 namespace {
 
-double cubic(double distance) {
-  const double t = std::abs(distance);
-  if (t >= 2) return 0;
-  return t <= 1 ? (1.5 * t - 2.5) * t * t + 1 : ((-0.5 * t + 2.5) * t - 4) * t + 2;
-}
-
-/// A run of `taps` weights per output. Weights that fall outside the image are mirrored back into the run.
+/// A run of `taps` weights per output.
 struct Filter {
   int taps;
   std::vector<int> first;
@@ -22,23 +15,9 @@ struct Filter {
 };
 
 Filter bicubic_filter(int source, int target) {
-  const double scale = static_cast<double>(target) / source, shrink = std::min(scale, 1.0);
-  const int reach = static_cast<int>(std::ceil(4 / shrink));
-  Filter filter{std::min(reach, source), std::vector<int>(target), {}};
-  filter.weights.resize(Index{target} * filter.taps);
-  for (int i = 0; i < target; ++i) {
-    const double center = (i + 0.5) / scale - 0.5;
-    const int start = static_cast<int>(std::floor(center - 2 / shrink)) + 1;
-    filter.first[i] = std::clamp(start, 0, source - filter.taps);
-    const std::span weights(&filter.weights[Index{i} * filter.taps], filter.taps);
-    double total = 0;
-    for (int position = start; position < start + reach; ++position) {
-      const double weight = cubic((center - position) * shrink);
-      weights[mirrored_position(position, source) - filter.first[i]] += weight;
-      total += weight;
-    }
-    for (double& weight : weights) weight /= total;
-  }
+  const math::Bicubic bicubic{source, target};
+  Filter filter{bicubic.taps(), std::vector<int>(target), std::vector<double>(Index{target} * bicubic.taps())};
+  for (int i = 0; i < target; ++i) filter.first[i] = bicubic.write_weights(i, &filter.weights[Index{i} * filter.taps]);
   return filter;
 }
 
@@ -80,7 +59,7 @@ Matrix<float> resize(Matrix<float> levels, int height, int width) {
 Image resize(Image image, int height, int width) {
   check_image(image);
   check_image_size(height, width);
-  const bool height_first = Index{height} * image.width <= Index{width} * image.height;
+  const bool height_first = math::height_goes_first({image.height, height}, {image.width, width});
   image = resample(std::move(image), height_first, height_first ? height : width);
   return resample(std::move(image), !height_first, height_first ? width : height);
 }

@@ -3,18 +3,15 @@
 
 #include <fstream>
 
-#include "gaussid/diagnostics.h"
-#include "gaussid/extractor.h"
 #include "host/core/random.h"
-#include "host/core/stopwatch.h"
 #include "host/core/text.h"
 #include "host/core/vectors.h"
 #include "host/io/file.h"
+#include "host/pipeline/bench.h"
 #include "host/pipeline/operation_counts.h"
 #include "host/pipeline/row_maker.h"
-#include "kernels/cuda/backend.h"
+#include "host/pipeline/uploaded_images.h"
 #include "kernels/devices.h"
-#include "kernels/simd/kernels.h"
 
 namespace gaussid {
 namespace {
@@ -54,190 +51,98 @@ Model stand_in_model(const DescriptorOptions& descriptor) {
   return model;
 }
 
-class Bench {
- public:
-  Bench(const Dataset& dataset, const BenchmarkOptions& options, const ComputeOptions& compute,
-        const TemporaryFolder& scratch)
-      : dataset_(dataset),
-        options_(options),
-        compute_(compute),
-        scratch_(scratch),
-        plan_(math::make_plan(options.descriptor)) {}
-
-  Benchmark run() {
-    result_.hardware = describe_hardware();
-    host_stages();
-    const bool tuned = options_.precision != Precision::exact && plan_.fits_single_precision;
-    const bool exact = options_.precision != Precision::single;
-    if (compute_.device != Device::cuda) {
-      const InstructionSet widest = compute_.instruction_set.value_or(instruction_sets().back());
-      for (const InstructionSet set : instruction_sets()) {
-        if (tuned && compute_.instruction_set.value_or(set) == set) cpu_stages(set);
-      }
-      if (tuned) sweep({.device = Device::cpu, .instruction_set = widest}, {1, 16, 256});
-      if (exact) describe_rate({.device = Device::cpu, .precision = Precision::exact}, thread_count());
-    }
-    if (const std::vector<int> gpus = choose_gpus(compute_, true); !gpus.empty()) {
-      if (tuned) gpu_stages(gpus.front());
-      if (tuned) sweep({Device::cuda, compute_.gpu}, {1, 128, 2048, 16384});
-      if (exact) describe_rate({Device::cuda, compute_.gpu, Precision::exact}, Index{16} * thread_count());
-    }
-    return result_;
+Bench bench_on(const Dataset& dataset, const BenchmarkOptions& options) {
+  Bench bench{dataset, options.descriptor, options.seconds, spread_indices(dataset.size(), kSampleImages)};
+  for (const Index sample : bench.samples) bench.decoded.push_back(dataset.image(sample));
+  bench.descriptor = sized_for(options.descriptor, bench.decoded.front());
+  for (const Image& image : bench.decoded) {
+    bench.resized.push_back(resize(image, bench.descriptor.height, bench.descriptor.width));
   }
+  return bench;
+}
 
- private:
-  /// Calls per second, after one call to warm up.
-  double repeat(const std::function<void()>& work) const {
-    work();
-    const Stopwatch watch;
-    double calls = 0;
-    for (; calls == 0 || watch.seconds() < options_.seconds; ++calls) work();
-    return calls / watch.seconds();
+/// From resized images in the host's memory to rows there. Returns the rate.
+double time_memory_to_memory(Bench& bench, const ComputeOptions& way, Index batch) {
+  const Extractor extractor(bench.descriptor, way);
+  const Matrix<std::uint8_t> images = bench.pixels(batch);
+  const Matrix<float> rows(batch, extractor.length());
+  const double rate = static_cast<double>(batch) * bench.repeat([&] { extractor.extract(images.data(), rows); });
+  bench.result.rates.push_back({"memory to memory", extractor.way(), thread_count(), batch, rate, {}});
+  for (const Limit& limit : bench.result.limits) {
+    if (limit.way != extractor.way()) continue;
+    const bool gpu = way.device == Device::cuda;
+    const double operations = OperationCounts(math::make_plan(bench.descriptor)).total();
+    const double arithmetic = operations / limit.operations_per_second / (gpu ? 1 : thread_count());
+    const double copying = gpu ? static_cast<double>(rows.cols()) * sizeof(float) / limit.copy_bytes_per_second : 0;
+    bench.result.rates.back().share_of_limit = rate * std::max(arithmetic, copying);
   }
+  return rate;
+}
 
-  void host_stages() {
-    const Index count = std::min(kSampleImages, dataset_.size());
-    const auto add = [&](const char* stage, const std::function<void(Index)>& work) {
-      const double passes = repeat([&] {
-        for (Index i = 0; i < count; ++i) work(i);
-      });
-      result_.rates.push_back({stage, "host", 1, 0, passes * static_cast<double>(count), {}});
-    };
-    const auto path = [&](Index i) { return dataset_.samples[i * dataset_.size() / count].path; };
-    std::vector<Image> images(count);
-    for (Index i = 0; i < count; ++i) images[i] = dataset_.images->read(path(i));
-    if (fs::is_regular_file(path(0))) {
-      std::vector<std::string> files(count);
-      add("read", [&](Index i) { files[i] = read_file(path(i)); });
-      add("decode", [&](Index i) {
-        decode_image({reinterpret_cast<const std::uint8_t*>(files[i].data()), files[i].size()});
-      });
-    }
-    resized_.resize(count);
-    add("resize", [&](Index i) { resized_[i] = resize(images[i], plan_.geometry.height, plan_.geometry.width); });
-    const File file = File::scratch();
-    const std::vector<float> row(plan_.length);
-    const Index bytes = plan_.length * Index{sizeof(float)};
-    add("write", [&](Index i) {
-      if (i == 0) file.resize(0);
-      file.write(i * bytes, row.data(), bytes);
-    });
-  }
+/// From images of the first one's size in a GPU's memory to rows there.
+void time_device_to_device(Bench& bench, int gpu) {
+  constexpr Index kMostImages = 2048, kMostBytes = 256 << 20;
+  const Image& first = bench.decoded.front();
+  const DeviceExtractor extractor(bench.descriptor, {Device::cuda, gpu});
+  const Index bytes_each = std::ssize(first.rgb) + extractor.length() * Index{sizeof(float)};
+  const UploadedImages images(gpu, std::vector(std::min(kMostImages, pieces(kMostBytes, bytes_each)), first));
+  const double rate = static_cast<double>(images.count) * bench.repeat([&] { extractor.extract(images); });
+  bench.result.rates.push_back({"device to device", "cuda single", 1, images.count, rate, {}});
+}
 
-  Matrix<std::uint8_t> pixels(Index count) const {
-    Matrix<std::uint8_t> all(count, plan_.geometry.image_bytes());
-    for (Index i = 0; i < count; ++i) std::copy_n(resized_[i % resized_.size()].rgb.data(), all.cols(), &all(i, 0));
-    return all;
-  }
-
-  void add_stage(const char* stage, const Limit& limit, Index batch, double seconds_per_image, double least_seconds) {
-    Rate rate{stage, limit.way, 1, batch, 1 / seconds_per_image, {}};
-    if (least_seconds > 0) rate.share_of_limit = least_seconds / seconds_per_image;
-    result_.rates.push_back(rate);
-  }
-
-  void cpu_stages(InstructionSet set) {
-    constexpr Index kBatch = 16, kCopyBytes = 64 << 20;
-    const Matrix<char> buffers(2, kCopyBytes);
-    std::fill_n(buffers.data(), 2 * kCopyBytes, 1);
-    double operations = 0;
-    const double spins = repeat([&] { operations = simd::kernels(set).spin_multiply_adds(1 << 18); });
-    const Limit limit{fmt::format("cpu single {}", name_of(set)), spins * operations,
-                      kCopyBytes * repeat([&] { copy(buffers.row_range(0, 1), buffers.row_range(1, 1)); })};
-    result_.limits.push_back(limit);
-
-    simd::StageSeconds seconds;
-    const auto describer = simd::make_describer(plan_, set, &seconds);
-    const Matrix<std::uint8_t> batch = pixels(kBatch);
-    const Matrix<float> rows(kBatch, plan_.length);
-    double images = 0;
-    const double batches = repeat([&] {
-      describer->describe(batch.data(), rows);
-      images += kBatch;
-    });
-    const OperationCounts counts(plan_);
-    const auto add = [&](const char* stage, double total, double needed) {
-      add_stage(stage, limit, kBatch, total / images, needed / limit.operations_per_second);
-    };
-    add("pixel features", seconds.pixel_features, 0);
-    if (plan_.geometry.two_level()) add("patch moments", seconds.patch_moments, counts.patch_moments);
-    if (plan_.geometry.two_level()) add("patch logarithms", seconds.patch_logs, counts.patch_logs);
-    add("region moments", seconds.region_moments, counts.region_moments);
-    add("region logarithms", seconds.region_logs, counts.region_logs);
-    add("descriptor", images / (batches * kBatch), counts.total());
-  }
-
-  void gpu_stages(int gpu) {
-    constexpr Index kBatch = 512;
-    const cuda::Profile profile = cuda::profile(plan_, gpu, pixels(kBatch).data(), kBatch);
-    const Limit limit{"cuda single", profile.multiply_adds_per_second, profile.download_bytes_per_second};
-    result_.limits.push_back(limit);
-    const OperationCounts counts(plan_);
-    const auto add = [&](const char* stage, double total, double least) {
-      add_stage(stage, limit, kBatch, total / kBatch, least);
-    };
-    add("copy to device", profile.upload,
-        static_cast<double>(plan_.geometry.image_bytes()) / limit.copy_bytes_per_second);
-    add("pixel features", profile.pixel_features, 0);
-    add("patches and region moments", profile.patches,
-        (counts.total() - counts.region_logs) / limit.operations_per_second);
-    add("region logarithms", profile.regions, counts.region_logs / limit.operations_per_second);
-    add("copy to host", profile.download, 0);
-  }
-
-  double describe_rate(const ComputeOptions& way, Index batch) {
-    const Extractor extractor(options_.descriptor, way);
-    const Matrix<std::uint8_t> images = pixels(batch);
-    const Matrix<float> rows(batch, extractor.length());
-    const double rate = static_cast<double>(batch) * repeat([&] { extractor.extract(images.data(), rows); });
-    result_.rates.push_back({"memory to memory", extractor.way(), thread_count(), batch, rate, {}});
-    for (const Limit& limit : result_.limits) {
-      if (limit.way != extractor.way()) continue;
-      const bool gpu = way.device == Device::cuda;
-      const double arithmetic =
-          OperationCounts(plan_).total() / limit.operations_per_second / (gpu ? 1 : thread_count());
-      const double copying = gpu ? static_cast<double>(plan_.length) * sizeof(float) / limit.copy_bytes_per_second : 0;
-      result_.rates.back().share_of_limit = rate * std::max(arithmetic, copying);
-    }
-    return rate;
-  }
-
-  void sweep(const ComputeOptions& way, std::initializer_list<Index> batches) {
-    const int cores = thread_count();
-    for (int threads = 1; threads < cores; threads *= 2) {
-      const ThreadLimit limit(threads);
-      describe_rate(way, *std::prev(batches.end(), 2));
-    }
-    double rate = 0;
-    for (const Index batch : batches) rate = describe_rate(way, batch);
-
-    // The dataset's images over and over, for about four times as long as other figures take.
-    Dataset files{.name = dataset_.name, .images = dataset_.images};
-    const auto count = static_cast<Index>(std::clamp(4 * options_.seconds * rate, 1.0, 2e5));
-    for (Index i = 0; i < count; ++i) files.samples.push_back({dataset_.samples[i % dataset_.size()].path});
-    const Model model = stand_in_model(options_.descriptor);
-    const auto add = [&](const char* stage, const Model* with) {
-      const Extraction done = extract(files, scratch_ / "features", {options_.descriptor, with, {}}, way);
-      result_.rates.push_back({stage,
-                               done.record.way,
-                               cores,
-                               0,
-                               static_cast<double>(files.size()) / done.record.seconds.at("extract"),
-                               {}});
-    };
+/// The dataset's images over and over, for about four times as long as other figures take at that rate.
+void time_files(Bench& bench, const ComputeOptions& way, double rate, const fs::path& folder) {
+  constexpr Index kMostWrittenValues = Index{1} << 28;
+  const Dataset& dataset = bench.dataset;
+  Dataset files{.name = dataset.name, .images = dataset.images};
+  const auto count = static_cast<Index>(std::clamp(4 * bench.seconds * rate, 1.0, 2e5));
+  for (Index i = 0; i < count; ++i) files.samples.push_back(dataset.samples[i % dataset.size()]);
+  const auto add = [&](const char* stage, const Model* with) {
+    const Extraction done = extract(files, folder, {bench.descriptor, with, {}}, way);
+    const double seconds = done.record.seconds.at("extract");
+    bench.result.rates.push_back(
+        {stage, done.record.way, thread_count(), 0, static_cast<double>(files.size()) / seconds, {}});
+  };
+  if (has_projection(default_method(bench.descriptor))) {
+    const Model model = stand_in_model(bench.descriptor);
     add("files to compact vectors", &model);
-    files.samples.resize(std::min<Index>(count, 10'000));  // A gigabyte.
-    add("files to descriptors", nullptr);
   }
+  files.samples.resize(std::min(count, pieces(kMostWrittenValues, length_of(blocks_of(bench.descriptor)))));
+  add("files to descriptors", nullptr);
+}
 
-  const Dataset& dataset_;
-  const BenchmarkOptions& options_;
-  const ComputeOptions& compute_;
-  const TemporaryFolder& scratch_;
-  math::Plan plan_;
-  std::vector<Image> resized_;
-  Benchmark result_;
-};
+void sweep(Bench& bench, const ComputeOptions& way, std::initializer_list<Index> batches, const fs::path& folder) {
+  const int cores = thread_count();
+  for (int threads = 1; threads < cores; threads *= 2) {
+    const ThreadLimit limit(threads);
+    time_memory_to_memory(bench, way, *std::prev(batches.end(), 2));
+  }
+  double rate = 0;
+  for (const Index batch : batches) rate = time_memory_to_memory(bench, way, batch);
+  time_files(bench, way, rate, folder);
+}
+
+void time_gaussian_ways(Bench& bench, std::optional<Precision> precision, const ComputeOptions& compute,
+                        const fs::path& folder) {
+  const bool tuned = precision != Precision::exact && math::make_plan(bench.descriptor).fits_single_precision;
+  const bool exact = precision != Precision::single;
+  if (compute.device != Device::cuda) {
+    const InstructionSet widest = compute.instruction_set.value_or(instruction_sets().back());
+    for (const InstructionSet set : instruction_sets()) {
+      if (tuned && compute.instruction_set.value_or(set) == set) time_cpu_stages(bench, set);
+    }
+    if (tuned) sweep(bench, {.device = Device::cpu, .instruction_set = widest}, {1, 16, 256}, folder);
+    if (exact) time_memory_to_memory(bench, {.device = Device::cpu, .precision = Precision::exact}, thread_count());
+  }
+  const std::vector<int> gpus = choose_gpus(compute, true);
+  if (gpus.empty()) return;
+  if (tuned) {
+    time_gpu_stages(bench, gpus.front());
+    time_device_to_device(bench, gpus.front());
+    sweep(bench, {Device::cuda, compute.gpu}, {1, 128, 2048, 16384}, folder);
+  }
+  if (exact) time_memory_to_memory(bench, {Device::cuda, compute.gpu, Precision::exact}, Index{16} * thread_count());
+}
 
 }  // namespace
 
@@ -264,9 +169,17 @@ Benchmark benchmark(const Dataset* dataset, const BenchmarkOptions& options, con
     write_synthetic_dataset(scratch / "images", kSampleImages / 2);
     generated = open_dataset({scratch / "images"});
   }
-  Benchmark result = Bench(generated ? *generated : *dataset, options, compute, scratch).run();
-  result.input = generated ? "generated 128 x 64 JPEG files" : dataset->name;
-  return result;
+  Bench bench = bench_on(generated ? *generated : *dataset, options);
+  bench.result.hardware = describe_hardware();
+  bench.result.input = generated ? "generated 128 x 64 JPEG files" : dataset->name;
+  time_host_stages(bench);
+  if (is_face_descriptor(bench.descriptor.descriptor)) {
+    measure_cpu_limit(bench, instruction_sets().back());
+    sweep(bench, {.device = Device::cpu}, {1, 16, 256}, scratch / "features");  // They have this one way.
+  } else {
+    time_gaussian_ways(bench, options.precision, compute, scratch / "features");
+  }
+  return bench.result;
 }
 
 }  // namespace gaussid

@@ -6,6 +6,7 @@
 #include "host/descriptor/describers.h"
 #include "host/image/codecs.h"
 #include "host/image/synthetic.h"
+#include "host/pipeline/uploaded_images.h"
 #include "kernels/devices.h"
 
 namespace gaussid {
@@ -30,12 +31,16 @@ std::vector<NamedWay> ways_to_check(const ComputeOptions& allowed) {
   return ways;
 }
 
+Image noise(int height, int width) {
+  Image image = blank_image(height, width);
+  Random random(0);
+  for (std::uint8_t& value : image.rgb) value = static_cast<std::uint8_t>(random.next());
+  return image;
+}
+
 /// A figure, noise, black, and dark stripes, which give the worst-conditioned regions.
 std::vector<Image> test_images() {
-  std::vector<Image> images{synthetic_person(1, 0, 0), blank_image(128, 48), blank_image(128, 48),
-                            blank_image(128, 48)};
-  Random random(0);
-  for (std::uint8_t& value : images[1].rgb) value = static_cast<std::uint8_t>(random.next());
+  std::vector<Image> images{synthetic_person(1, 0, 0), noise(128, 48), blank_image(128, 48), blank_image(128, 48)};
   for (std::size_t i = 0; i < images[3].rgb.size(); ++i) images[3].rgb[i] = i / 3 % 4 < 2 ? 3 : 0;
   return images;
 }
@@ -83,6 +88,30 @@ std::vector<Subject> subjects() {
   return all;
 }
 
+Check measured(Check check, const std::function<double()>& error) {
+  try {
+    check.error = error();
+  } catch (const Error& failure) {
+    check.failure = failure.what();
+  }
+  return check;
+}
+
+/// In levels, on one batch of mixed sizes.
+double mixed_resizing_error(int gpu) {
+  const std::vector<Image> images{noise(128, 64), noise(128, 64), noise(256, 128), noise(300, 97),
+                                  noise(57, 31),  noise(128, 48), noise(160, 48),  noise(1, 1)};
+  return resizing_error(gpu, images, 128, 48);
+}
+
+double device_memory_error(int gpu) {
+  const std::vector<Image> images{resize(synthetic_person(1, 0, 0), 150, 70), noise(150, 70)};
+  const DescriptorOptions options;
+  const DeviceRows rows = DeviceExtractor(options, {Device::cuda, gpu}).extract(UploadedImages(gpu, images));
+  const Extractor reference(options, {.device = Device::cpu, .precision = Precision::exact});
+  return largest_block_error(rows.to_host(), reference.extract(images), blocks_of(options));
+}
+
 }  // namespace
 
 std::vector<Check> check_devices(const ComputeOptions& compute) {
@@ -93,15 +122,17 @@ std::vector<Check> check_devices(const ComputeOptions& compute) {
     const std::vector<Block> blocks =
         subject.blocks.empty() ? std::vector<Block>{{0, expected.cols()}} : subject.blocks;
     for (const NamedWay& way : ways) {
-      Check check{way.name, subject.name, 0,
-                  subject.tolerance > 0 ? subject.tolerance : tolerance_of(way.compute.precision)};
-      try {
-        check.error = largest_block_error(subject.compute(way.compute), expected, blocks);
-      } catch (const Error& failure) {
-        check.failure = failure.what();
-      }
-      checks.push_back(std::move(check));
+      const double tolerance = subject.tolerance > 0 ? subject.tolerance : tolerance_of(way.compute.precision);
+      checks.push_back(measured({way.name, subject.name, 0, tolerance},
+                                [&] { return largest_block_error(subject.compute(way.compute), expected, blocks); }));
     }
+  }
+  for (const NamedWay& way : ways) {
+    if (way.compute.device != Device::cuda || way.compute.precision != Precision::single) continue;
+    const int gpu = way.compute.gpu.value_or(0);
+    checks.push_back(measured({way.name, "resizing"}, [&] { return mixed_resizing_error(gpu); }));
+    checks.push_back(measured({way.name, "gog in device memory", 0, tolerance_of(Precision::single)},
+                              [&] { return device_memory_error(gpu); }));
   }
   return checks;
 }

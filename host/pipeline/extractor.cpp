@@ -1,9 +1,11 @@
 #include "gaussid/extractor.h"
 
 #include "gaussid/gray.h"
+#include "gaussid/on_device.h"
 #include "host/core/parallel.h"
 #include "host/descriptor/describers.h"
 #include "host/face/face_describer.h"
+#include "host/image/codecs.h"
 #include "host/pipeline/embedder.h"
 #include "kernels/devices.h"
 
@@ -15,8 +17,8 @@ struct Extractor::State {
   DescriptorOptions options;
   Index descriptor_length, length;
   Way way;
-  FaceDescriber describe_face;  ///< In place of the way's describer.
-  std::unique_ptr<Embedder> embedder;
+  FaceDescriber describe_face;         ///< In place of the way's describer.
+  std::unique_ptr<Embedder> embedder;  ///< Null if the way does all that the model asks.
 
   State(const DescriptorOptions& descriptor, const ComputeOptions& compute, Index images,
         const cuda::Compaction* compaction)
@@ -42,14 +44,29 @@ struct Extractor::State {
     });
   }
 
+  /// Cropped, and resized unless the way does that.
+  Image prepared(Image image) const {
+    check_image(image);
+    if (options.crop) image = crop(image, foreground_box(gray_levels(image)));
+    if (way.resizes(image)) return {image.height, image.width, std::move(image.rgb)};
+    return resize(std::move(image), options.height, options.width);
+  }
+
   void describe(const ImageReader& read, Index first, FloatRows rows) const {
+    if (way.tuned != nullptr) {
+      std::vector<Image> images(rows.rows());
+      parallel_for(rows.rows(), [&](Index i) {
+        std::optional<Image> image = read(first + i);
+        images[i] = image ? prepared(std::move(*image)) : blank_image(options.height, options.width);
+      });
+      return way.tuned->describe(images, rows);
+    }
     const Matrix<std::uint8_t> pixels(describe_face ? 0 : rows.rows(), image_bytes());
     parallel_for(rows.rows(), [&](Index i) {
       std::optional<Image> image = read(first + i);
       if (!image) return;
       if (describe_face) return describe_face(face_levels(*image, options), rows.row(i));
-      if (options.crop) image = crop(*image, foreground_box(gray_levels(*image)));
-      image = resize(std::move(*image), options.height, options.width);
+      image = prepared(std::move(*image));
       std::copy(image->rgb.begin(), image->rgb.end(), pixels.row(i).begin());
     });
     if (!describe_face) describe(pixels.data(), rows);
@@ -77,8 +94,12 @@ Extractor::Extractor(const DescriptorOptions& options, const ComputeOptions& com
 
 Extractor::Extractor(const Model& model, const ComputeOptions& compute, Index images) {
   if (!model.input.descriptor) throw Error("the model was trained on foreign features, so it cannot take images");
-  const cuda::Compaction compaction{model.normalizer.mean, model.normalizer.norm != Norm::none,
-                                    model.projection.directions};
+  cuda::Compaction compaction{model.normalizer.mean, model.normalizer.norm != Norm::none, model.projection.directions};
+  const bool finishable = model.hubness.strength == 0;
+  if (finishable) {
+    compaction.center = model.projection.center;
+    compaction.unit_rows = model.distance == Distance::cosine;
+  }
   const bool compactable =
       has_projection(model.method) && model.normalizer.norm != Norm::i_l2 && !model.normalizer.per_strip;
   const auto state =
@@ -86,7 +107,7 @@ Extractor::Extractor(const Model& model, const ComputeOptions& compute, Index im
   ComputeOptions after = compute;
   if (state->way.compacts || state->way.device == Device::cpu) after.device = Device::cpu;
   state->length = model.length();
-  state->embedder = std::make_unique<Embedder>(model, after, images);
+  if (!state->way.compacts || !finishable) state->embedder = std::make_unique<Embedder>(model, after, images);
   state_ = state;
 }
 
@@ -110,6 +131,14 @@ Matrix<float> Extractor::extract(std::span<const Image> images) const {
   Matrix<float> rows(std::ssize(images), length());
   extract([&](Index i) { return images[i]; }, rows);
   return rows;
+}
+
+bool Extractor::stays_on_device() const { return state_->way.tuned != nullptr && !state_->embedder && !options().crop; }
+
+bool Extractor::extract_on_device(const DeviceImages& images, FloatRows device_rows) const {
+  if (!stays_on_device() || !state_->way.tuned->can_resize(images.height, images.width)) return false;
+  state_->way.tuned->describe(images, device_rows);
+  return true;
 }
 
 const DescriptorOptions& Extractor::options() const { return state_->options; }

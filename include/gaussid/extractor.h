@@ -8,6 +8,8 @@
 
 namespace gaussid {
 
+struct DeviceImages;
+
 /// Turns images into descriptors or, with a model, into compact vectors. Any thread may call it.
 class Extractor {
  public:
@@ -37,6 +39,11 @@ class Extractor {
   Index batch_size() const;
 
  private:
+  friend class DeviceExtractor;
+  bool stays_on_device() const;
+  /// False, with nothing done, if the images must pass through the host.
+  bool extract_on_device(const DeviceImages& images, FloatRows device_rows) const;
+
   struct State;
   std::shared_ptr<const State> state_;
 };

@@ -1,5 +1,6 @@
 # The tests compile these same sources for the host.
-set(sources algebra.cpp exact.cu runtime.cpp tangent.cu tuned.cu)
+set(sources algebra.cpp device_memory.cpp exact.cu profile.cu resizer.cu runtime.cpp slot.cu tangent.cu tuned.cu
+  tuned_describer.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY GAUSSID_CUDA_SOURCES ${sources})
 
@@ -17,6 +18,8 @@ target_compile_definitions(gaussid_cuda PRIVATE
   GAUSSID_CUBLAS_FILE="libcublas.so.${CUDAToolkit_VERSION_MAJOR}"
   GAUSSID_CUSOLVER_FILE="libcusolver.so.${cusolver_major}"
   GAUSSID_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+# The filters' weights then equal the host's to the last bit.
+set_source_files_properties(resizer.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
 # The three precision flags touch only floats; the exact paths work in doubles.
 target_compile_options(gaussid_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-ftz=true;-prec-div=false;-prec-sqrt=false;-Xptxas=-warn-spills>")

@@ -42,6 +42,7 @@ class CudaAlgebra final : public Algebra<T> {
   }
 
   bool factorize(Out a) override {
+    if (a.empty()) return true;
     const Operand matrix = place(a);
     int length = 0;
     by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSpotrf_bufferSize), GAUSSID_CUSOLVER(cusolverDnDpotrf_bufferSize))(
@@ -51,7 +52,9 @@ class CudaAlgebra final : public Algebra<T> {
         cusolver(), CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride, workspace.get(), length,
         status_.get());
     finish(matrix, a);
-    return status() == 0;
+    const int failed_at = status();
+    check_status(std::min(failed_at, 0), "cuSOLVER's Cholesky factorization");  // Negative for a wrong argument.
+    return failed_at == 0;
   }
 
   void divide(Out rows, In factor, Transpose op) override {
@@ -69,11 +72,18 @@ class CudaAlgebra final : public Algebra<T> {
     if (a.empty()) return values;
     const Operand matrix = place(a);
     const Array<T> device_values = device_array<T>(a.rows());
+    auto* const solver = cusolver();
     int length = 0;
-    by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSsyevd_bufferSize), GAUSSID_CUSOLVER(cusolverDnDsyevd_bufferSize))(
-        cusolver(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride,
-        device_values.get(), &length);
-    const Array<T> workspace = device_array<T>(length);
+    Array<T> workspace(nullptr, cudaFree);
+    try {
+      by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSsyevd_bufferSize), GAUSSID_CUSOLVER(cusolverDnDsyevd_bufferSize))(
+          solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride,
+          device_values.get(), &length);
+      if (length > 0) workspace = device_array<T>(length);
+    } catch (const Error&) {
+      // The workspace is several times the matrix: it can exceed the free memory, or its length 32 bits.
+    }
+    if (!workspace) return diagonalize_on_host(matrix, a);
     by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSsyevd), GAUSSID_CUSOLVER(cusolverDnDsyevd))(
         cusolver(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride,
         device_values.get(), workspace.get(), length, status_.get());
@@ -91,7 +101,9 @@ class CudaAlgebra final : public Algebra<T> {
   }
 
   void fetch(Out held) override {
-    stream_.copy(held, place(held).view());
+    if (held.empty()) return;
+    const Operand operand = place(held, false);
+    if (!operand.temporary) stream_.copy(held, operand.view());
     stream_.wait();
   }
 
@@ -113,7 +125,7 @@ class CudaAlgebra final : public Algebra<T> {
 
   Operand place(In matrix, bool upload = true) {
     use_gpu(gpu_);
-    const int rows = static_cast<int>(matrix.rows()), cols = static_cast<int>(matrix.cols());
+    const int rows = narrow(matrix.rows()), cols = narrow(matrix.cols());
     for (const Held& held : held_) {
       const auto address = [](In view) { return reinterpret_cast<std::intptr_t>(view.data()); };
       const Index offset = (address(matrix) - address(held.host)) / Index{sizeof(T)};
@@ -127,6 +139,15 @@ class CudaAlgebra final : public Algebra<T> {
     operand.data = operand.temporary.get();
     if (upload) stream_.copy(operand.view(), matrix);
     return operand;
+  }
+
+  std::vector<T> diagonalize_on_host(const Operand& matrix, Out host) {
+    stream_.copy(host, matrix.view());
+    stream_.wait();
+    std::vector<T> values = make_cpu_algebra<T>()->diagonalize(host);
+    stream_.copy(matrix.view(), host);  // It may be held.
+    stream_.wait();
+    return values;
   }
 
   void finish(const Operand& result, Out host) {

@@ -14,6 +14,8 @@ using math::Plan;
 
 // cuSOLVER's batched solvers overflow their workspace size, or fail, on much larger batches.
 constexpr Index kMatricesPerCall = 24'576;
+// Integral images take 350 bytes a pixel, however few the patches are.
+constexpr Index kPixelsPerBatch = 1 << 17;
 constexpr Index kLargestSize = math::kMaxPixelFeatures + 1;
 constexpr int kSlotsPerGpu = 16;
 
@@ -109,7 +111,8 @@ class ExactDescriber final : public Describer {
  public:
   ExactDescriber(const Plan& plan, const std::vector<int>& gpus)
       : plan_(plan),
-        batch_(std::max<Index>(kMatricesPerCall / cells_of(plan), 1)),
+        batch_(
+            std::max<Index>(std::min(kMatricesPerCall / cells_of(plan), kPixelsPerBatch / plan.geometry.pixels()), 1)),
         pool_(kSlotsPerGpu * static_cast<int>(gpus.size()), [this, gpus](int index) {
           const int gpu = gpus[index % gpus.size()];
           use_gpu(gpu);

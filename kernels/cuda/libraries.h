@@ -34,7 +34,11 @@ struct LibraryCall {
 
   template <class... Arguments>
   void operator()(Arguments... arguments) const {
-    check_status(address()(arguments...), name);
+    const int status = address()(arguments...);
+    const int no_memory =
+        library == Library::cublas ? int{CUBLAS_STATUS_ALLOC_FAILED} : int{CUSOLVER_STATUS_ALLOC_FAILED};
+    if (status == no_memory) check(cudaErrorMemoryAllocation, (std::string("calling ") + name).c_str());
+    check_status(status, name);
   }
 };
 
@@ -45,10 +49,16 @@ struct LibraryCall {
 template <class Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
+/// A handle belongs to the GPU that was the thread's when it was made, and must be destroyed there.
+template <class Handle, class Destroy>
+Owned<Handle> own(Handle handle, Destroy destroy) {
+  return {handle, [destroy, gpu = current_gpu()](Handle owned) { release_on(gpu, [&] { destroy(owned); }); }};
+}
+
 inline Owned<cublasHandle_t> make_cublas(const Stream& stream) {
   cublasHandle_t handle = nullptr;
   GAUSSID_CUBLAS(cublasCreate_v2)(&handle);
-  Owned<cublasHandle_t> owned(handle, GAUSSID_CUBLAS(cublasDestroy_v2).address());
+  Owned<cublasHandle_t> owned = own(handle, GAUSSID_CUBLAS(cublasDestroy_v2).address());
   GAUSSID_CUBLAS(cublasSetStream_v2)(handle, stream.get());
   return owned;
 }
@@ -56,7 +66,7 @@ inline Owned<cublasHandle_t> make_cublas(const Stream& stream) {
 inline Owned<cusolverDnHandle_t> make_cusolver(const Stream& stream) {
   cusolverDnHandle_t handle = nullptr;
   GAUSSID_CUSOLVER(cusolverDnCreate)(&handle);
-  Owned<cusolverDnHandle_t> owned(handle, GAUSSID_CUSOLVER(cusolverDnDestroy).address());
+  Owned<cusolverDnHandle_t> owned = own(handle, GAUSSID_CUSOLVER(cusolverDnDestroy).address());
   GAUSSID_CUSOLVER(cusolverDnSetStream)(handle, stream.get());
   return owned;
 }

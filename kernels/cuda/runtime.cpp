@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "gaussid/compute.h"
 #include "gaussid/error.h"
+#include "kernels/cuda/backend.h"
 
 namespace gaussid {
 
@@ -32,7 +32,41 @@ void check(cudaError_t status, const char* doing) {
       fmt::format("CUDA failed while {}: {}; --device cpu does without the GPU", doing, cudaGetErrorString(status)));
 }
 
+int gpu_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
 void use_gpu(int gpu) { check(cudaSetDevice(gpu), "selecting the device"); }
+
+int current_gpu() {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu), "asking for the current device");
+  return gpu;
+}
+
+void release_on(int gpu, const std::function<void()>& release) {
+  int before = gpu;
+  cudaGetDevice(&before);
+  if (before != gpu) cudaSetDevice(gpu);
+  release();
+  if (before != gpu) cudaSetDevice(before);
+}
+
+int narrow(Index size) {
+  if (std::in_range<int>(size)) return static_cast<int>(size);
+  throw Error(fmt::format("a size of {} is past CUDA's 32-bit limit; --device cpu does without the GPU", size));
+}
+
+void* allocate_on_device(Index bytes) {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, std::max<Index>(bytes, 1));
+  if (status != cudaSuccess) {
+    check(status,
+          fmt::format("allocating {:.1f} MB on GPU {}", static_cast<double>(bytes) / 1e6, current_gpu()).c_str());
+  }
+  return memory;
+}
 
 std::size_t free_device_bytes() {
   std::size_t free = 0, total = 0;

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -19,6 +20,17 @@ void check(cudaError_t status, const char* doing);
 /// Makes this the calling thread's device.
 void use_gpu(int gpu);
 
+int current_gpu();
+
+/// Calls `release` with that GPU as the thread's device, as CUDA's libraries require. For destructors: never throws.
+void release_on(int gpu, const std::function<void()>& release);
+
+/// For the libraries' and the grids' 32-bit sizes. Throws Error if it does not fit.
+int narrow(Index size);
+
+/// Throws Error, with the sizes, if there is not enough.
+void* allocate_on_device(Index bytes);
+
 /// Of the calling thread's device.
 std::size_t free_device_bytes();
 
@@ -27,9 +39,7 @@ using Array = std::unique_ptr<T[], cudaError_t (*)(void*)>;
 
 template <class T>
 Array<T> device_array(Index count) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, std::max<Index>(count, 1) * sizeof(T)), "allocating device memory");
-  return {static_cast<T*>(memory), cudaFree};
+  return {static_cast<T*>(allocate_on_device(count * Index{sizeof(T)})), cudaFree};
 }
 
 template <class T>
@@ -47,12 +57,17 @@ class Stream {
 
   template <class T>
   void copy(T* to, const T* from, Index count) const {
+    if (count == 0) return;
     check(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, get()), "copying");
   }
 
   template <class From, class T>
   void copy(MatrixView<T> to, MatrixView<From> from) const {
     if (from.empty()) return;
+    // A pitch is limited to 2 GB, and many short rows are slow.
+    if (from.rows() == 1 || (from.stride() == from.cols() && to.stride() == from.cols())) {
+      return copy<T>(to.data(), from.data(), from.rows() * from.cols());
+    }
     check(cudaMemcpy2DAsync(to.data(), to.stride() * sizeof(T), from.data(), from.stride() * sizeof(T),
                             from.cols() * sizeof(T), from.rows(), cudaMemcpyDefault, get()),
           "copying a matrix");
@@ -63,7 +78,7 @@ class Stream {
   Array<T> upload(const Values& values) const {
     const std::vector<T> converted(values.begin(), values.end());
     Array<T> array = device_array<T>(std::ssize(converted));
-    if (!converted.empty()) copy(array.get(), converted.data(), std::ssize(converted));
+    copy(array.get(), converted.data(), std::ssize(converted));
     wait();
     return array;
   }
@@ -72,9 +87,9 @@ class Stream {
   template <class... Parameters>
   void launch(void (*kernel)(Parameters...), Index blocks, int threads,
               std::type_identity_t<Parameters>... arguments) const {
+    if (blocks == 0) return;
     void* pointers[] = {&arguments...};
-    check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads), pointers, 0, get()),
-          "launching a kernel");
+    check(cudaLaunchKernel(kernel, dim3(narrow(blocks)), dim3(threads), pointers, 0, get()), "launching a kernel");
   }
 
  private:

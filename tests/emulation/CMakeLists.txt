@@ -19,4 +19,4 @@ endforeach()
 
 gaussid_test(emulated_cuda gaussid_emulated_address --gtest_filter=Ways/*:Faults.*)
 gaussid_test(emulated_cuda_races gaussid_emulated_thread
-  --gtest_filter=*OneSmallCase*:*TangentMap*single:*CompactVectors*single)
+  --gtest_filter=*OneSmallCase*:*TangentMap*single:*CompactVectors*single:*MirroredRows*single)

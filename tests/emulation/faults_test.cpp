@@ -2,9 +2,9 @@
 
 #include <cuda_runtime.h>
 
-#include "gaussid/extractor.h"
 #include "host/descriptor/describers.h"
 #include "host/image/synthetic.h"
+#include "host/pipeline/uploaded_images.h"
 #include "tests/support/support.h"
 
 namespace gaussid::test {
@@ -53,7 +53,7 @@ TEST_F(Faults, AutoTakesTheGpuOnlyForManyImages) {
 }
 
 TEST_F(Faults, LittleMemoryMeansSmallBatchesOnSeveralStreams) {
-  emulation::faults().memory_bytes = 1'400'000;
+  emulation::faults().memory_bytes = 12'000'000;
   EXPECT_LT(error_of(*cuda::make_tuned_describer(math::make_plan(kSmall), {0}), 9), 1e-3);
 }
 
@@ -64,8 +64,52 @@ TEST_F(Faults, NoMemoryIsAClearError) {
 }
 
 TEST_F(Faults, TwoGpusShareAJob) {
-  emulation::faults() = {.gpus = 2, .memory_bytes = 1'400'000};
+  emulation::faults() = {.gpus = 2, .memory_bytes = 12'000'000};
   EXPECT_LT(error_of(*cuda::make_tuned_describer(math::make_plan(kSmall), {0, 1}), 7), 1e-3);
+}
+
+TEST_F(Faults, LittleMemoryCutsBatchesOfLargeImagesAndAllocatesNothingForThem) {
+  emulation::faults().memory_bytes = 12'000'000;
+  std::vector<Image> images;
+  for (int i = 0; i < 7; ++i) images.push_back(resize(synthetic_person(i, 0, 0), 100 + 60 * i, 150));
+  ASSERT_GT(std::ssize(images.back().rgb), cuda::kLargestUploadBytes);
+  const Extractor extractor(kSmall, {.device = Device::cuda});
+  extractor.extract(images);
+  const std::size_t allocations = emulation::counts().allocations, uploaded = emulation::counts().uploaded_bytes;
+  const Matrix<float> rows = extractor.extract(images);
+  EXPECT_LT(largest_block_error(rows, Extractor(kSmall, {.device = Device::cpu}).extract(images), blocks_of(kSmall)),
+            1e-3);
+  EXPECT_EQ(emulation::counts().allocations, allocations);
+  // All but the last go up as they are, with a few hundred bytes of instructions each.
+  EXPECT_NEAR(emulation::counts().uploaded_bytes - uploaded, 3 * 150 * 1500, 3000);
+}
+
+TEST_F(Faults, ImagesOnTheSecondGpuStayThereAndTheCallerKeepsItsDevice) {
+  emulation::faults().gpus = 2;
+  const UploadedImages images(1, std::vector{synthetic_person(0, 0, 0)});
+  cudaSetDevice(0);
+  const DeviceExtractor extractor(kSmall, {.gpu = 1});
+  const std::size_t downloaded = emulation::counts().downloaded_bytes;
+  const DeviceRows rows = extractor.extract(images);
+  EXPECT_EQ(emulation::counts().downloaded_bytes, downloaded);
+  cudaPointerAttributes place{};
+  cudaPointerGetAttributes(&place, rows.data());
+  EXPECT_EQ(place.device, 1);
+  int current = -1;
+  cudaGetDevice(&current);
+  EXPECT_EQ(current, 0);
+  EXPECT_THAT([&] { DeviceExtractor(kSmall).extract(images); }, FailsWith("made for GPU 0"));
+}
+
+TEST_F(Faults, AnEigenproblemPastTheSolversLimitIsSolvedOnTheHost) {
+  emulation::faults().largest_eigenproblem = 1;
+  const auto algebra = cuda::make_algebra<double>(0, 0);
+  const auto matrix = matrix_of<double>({{0, 0}, {0, 0}});
+  const auto held = algebra->hold(matrix);
+  algebra->add_gram(1, matrix_of<double>({{3}, {4}}), kPlain, matrix);
+  EXPECT_NEAR(algebra->diagonalize(matrix).back(), 25, 1e-12);
+  algebra->fetch(matrix);
+  EXPECT_NEAR(std::abs(matrix(1, 0)), 0.6, 1e-12);
 }
 
 }  // namespace

@@ -81,9 +81,9 @@ int potrf(cusolverDnHandle_t handle, cublasFillMode_t fill, int n, T* a, int lda
 }
 
 template <class T>
-int syevd_size(cusolverDnHandle_t, cusolverEigMode_t, cublasFillMode_t, int, const T*, int, const T*, int* length) {
+int syevd_size(cusolverDnHandle_t, cusolverEigMode_t, cublasFillMode_t, int n, const T*, int, const T*, int* length) {
   *length = kWorkspace;
-  return 0;
+  return n > emulation::faults().largest_eigenproblem ? kInvalidValue : 0;
 }
 
 template <class T>

@@ -15,11 +15,20 @@ struct EmulatedStream {
 
 namespace {
 
+struct Allocation {
+  std::size_t bytes;
+  int gpu;
+};
+
+thread_local int current_gpu = 0;
 std::mutex allocations_mutex;
-std::map<const char*, std::size_t> allocations;
+std::map<const char*, Allocation> allocations;
 std::size_t used_bytes = 0;
 
-void* poisoned(std::size_t bytes) { return std::memset(std::malloc(bytes), 0xff, bytes); }
+void* poisoned(std::size_t bytes) {
+  ++emulation::counts().allocations;
+  return std::memset(std::malloc(bytes), 0xff, bytes);
+}
 
 }  // namespace
 
@@ -28,10 +37,25 @@ emulation::Faults& emulation::faults() {
   return faults;
 }
 
-bool emulation::is_device_memory(const void* pointer) {
+emulation::Counts& emulation::counts() {
+  static Counts counts;
+  return counts;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
   const std::lock_guard lock(allocations_mutex);
   auto after = allocations.upper_bound(static_cast<const char*>(pointer));
-  return after != allocations.begin() && (--after, pointer < after->first + after->second);
+  *attributes = {cudaMemoryTypeUnregistered, -1};
+  if (after != allocations.begin() && (--after, pointer < after->first + after->second.bytes)) {
+    *attributes = {cudaMemoryTypeDevice, after->second.gpu};
+  }
+  return cudaSuccess;
+}
+
+bool emulation::is_device_memory(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  cudaPointerGetAttributes(&attributes, pointer);
+  return attributes.type == cudaMemoryTypeDevice;
 }
 
 void emulation::enqueue(cudaStream_t stream, std::function<void()> work) { stream->work.push_back(std::move(work)); }
@@ -52,7 +76,19 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*gpu*/) {
   return cudaSuccess;
 }
 
-cudaError_t cudaSetDevice(int gpu) { return gpu < emulation::faults().gpus ? cudaSuccess : cudaErrorInvalidValue; }
+cudaError_t cudaSetDevice(int gpu) {
+  if (gpu >= emulation::faults().gpus) return cudaErrorInvalidValue;
+  current_gpu = gpu;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* gpu) {
+  *gpu = current_gpu;
+  return cudaSuccess;
+}
+
+// It is called for the work of other libraries, of which there is none here.
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   const std::lock_guard lock(allocations_mutex);
@@ -65,13 +101,14 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   const std::lock_guard lock(allocations_mutex);
   if (used_bytes + bytes > emulation::faults().memory_bytes) return cudaErrorMemoryAllocation;
   *memory = poisoned(bytes);
-  used_bytes += allocations[static_cast<char*>(*memory)] = bytes;
+  allocations[static_cast<char*>(*memory)] = {bytes, current_gpu};
+  used_bytes += bytes;
   return cudaSuccess;
 }
 
 cudaError_t cudaFree(void* memory) {
   const std::lock_guard lock(allocations_mutex);
-  used_bytes -= allocations.extract(static_cast<char*>(memory)).mapped();
+  used_bytes -= allocations.extract(static_cast<char*>(memory)).mapped().bytes;
   std::free(memory);
   return cudaSuccess;
 }
@@ -103,9 +140,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                               std::size_t width, std::size_t height, cudaMemcpyKind /*kind*/, cudaStream_t stream) {
-  if (width > to_pitch || width > from_pitch || emulation::is_device_memory(to) == emulation::is_device_memory(from)) {
-    return cudaErrorInvalidValue;
-  }
+  const bool to_device = emulation::is_device_memory(to), from_device = emulation::is_device_memory(from);
+  if (width > to_pitch || width > from_pitch || (!to_device && !from_device)) return cudaErrorInvalidValue;
+  if (!from_device) emulation::counts().uploaded_bytes += width * height;
+  if (!to_device) emulation::counts().downloaded_bytes += width * height;
   emulation::enqueue(stream, [=] {
     for (std::size_t row = 0; row < height; ++row) {
       std::memcpy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch, width);

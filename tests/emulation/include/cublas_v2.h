@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 // NOLINTBEGIN(readability-identifier-naming): cuBLAS's own names.
+enum cublasStatus_t { CUBLAS_STATUS_ALLOC_FAILED = 3 };
 enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T };
 enum cublasFillMode_t { CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER };
 enum cublasSideMode_t { CUBLAS_SIDE_LEFT };

@@ -3,6 +3,7 @@
 // The part of CUDA that gaussid uses, on the host: a thread per CUDA thread, and a block at a time. Streams put off
 // their work until they are waited for, and fresh device memory is NaN, so a missing wait or write shows in results.
 
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -39,6 +40,13 @@ struct cudaDeviceProp {
   std::size_t totalGlobalMem;
 };
 
+enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+
+struct cudaPointerAttributes {
+  cudaMemoryType type;
+  int device;
+};
+
 namespace emulation {
 
 /// What tests can do to the emulated machine.
@@ -46,9 +54,16 @@ struct Faults {
   int gpus = 1;
   std::size_t memory_bytes = std::size_t{4} << 30U;
   bool skip_kernels = false;
+  int largest_eigenproblem = 1 << 30;  ///< Past it, cuSOLVER cannot give a workspace's length.
+};
+
+/// Since the program started.
+struct Counts {
+  std::atomic<std::size_t> allocations, uploaded_bytes, downloaded_bytes;
 };
 
 Faults& faults();
+Counts& counts();
 bool is_device_memory(const void* pointer);
 void enqueue(cudaStream_t stream, std::function<void()> work);
 void run_grid(unsigned blocks, unsigned threads, const std::function<void()>& kernel);
@@ -70,6 +85,9 @@ cudaError_t cudaGetLastError();
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int gpu);
 cudaError_t cudaSetDevice(int gpu);
+cudaError_t cudaGetDevice(int* gpu);
+cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
 cudaError_t cudaMalloc(void** memory, std::size_t bytes);
 cudaError_t cudaFree(void* memory);

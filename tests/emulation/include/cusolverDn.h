@@ -5,6 +5,7 @@
 #include <cublas_v2.h>
 
 // NOLINTBEGIN(readability-identifier-naming): cuSOLVER's own names.
+enum cusolverStatus_t { CUSOLVER_STATUS_ALLOC_FAILED = 2 };
 enum cusolverEigMode_t { CUSOLVER_EIG_MODE_VECTOR };
 using cusolverDnHandle_t = EmulatedHandle*;
 using syevjInfo_t = EmulatedHandle*;
