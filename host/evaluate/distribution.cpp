@@ -91,10 +91,19 @@ void Tally::add(std::span<const float> values) {
 }
 
 void Tally::add_exactly(std::span<const float> values, std::span<const float> bins) {
+  // Few pieces hold such a value, and the test for one vectorizes.
+  constexpr std::size_t kPiece = 128;
   for (const float bin : bins) {
     const std::uint32_t wanted = bin_of(bin);
-    for (const float value : values) {
-      if (bin_of(value) == wanted) ++exact_[value];
+    for (std::size_t first = 0; first < values.size(); first += kPiece) {
+      const std::span<const float> piece = values.subspan(first, std::min(kPiece, values.size() - first));
+      int found = 0;
+      for (const float value : piece) found += static_cast<int>(bin_of(value) == wanted);
+      for (std::size_t i = 0; found > 0; ++i) {
+        if (bin_of(piece[i]) != wanted) continue;
+        ++exact_[piece[i]];
+        --found;
+      }
     }
   }
 }

@@ -39,7 +39,7 @@ figcaption { text-align: center; color: #555 }
 .row { display: none; gap: 16px; padding: 8px 0; border-top: 1px solid #e6e6e6 }
 .row.spaced, .switch:checked ~ .rows .row.worst { display: flex }
 .switch:checked ~ .rows .row { display: none; order: var(--place) }
-.about { flex: 0 0 150px; font-size: 12px; color: #555 }
+.about { flex: 0 0 170px; font-size: 12px; color: #555 }
 .about b { display: block; font-size: 13px; color: #1a1a1a }
 .matches { display: flex; flex-wrap: wrap; gap: 6px }
 .tile { flex: none; width: min-content; min-width: 56px; font-size: 11px; line-height: 1.35; text-align: center;
