@@ -41,7 +41,8 @@ std::optional<Tradeoff> mean_tradeoff(std::span<const Scores> splits, std::optio
                   std::llround(mean([](const Tradeoff& t) { return t.impostors; }))};
   for (std::size_t i = 0; i < first.curve.size(); ++i) {
     const OperatingPoint point = mean_point([&](const Tradeoff& t) { return t.curve[i]; });
-    if (i == 0 || point.threshold != result.curve.back().threshold) result.curve.push_back(point);
+    if (i == 0 || point.far != result.curve.back().far || point.gar != result.curve.back().gar)
+      result.curve.push_back(point);
   }
   for (std::size_t i = 0; i < first.at_far.size(); ++i) {
     result.at_far.emplace_back(first.at_far[i].first,

@@ -128,6 +128,7 @@ def test_splits_fuse_one_by_one(figures):
     outcome = result("fuse", "scores", "a", "b", "-o", "fused")
     assert [split["rank1"] for split in outcome["per_split"]] == [split["rank1"] for split in alone["per_split"][:2]]
     assert Path("fused/split-02/distances.npy").exists()
+    assert "one of the matchers" in failure("fuse", "ranks", "a/split-01", "b/split-01", "-o", "a")
     assert "a has 2 splits, but c has 3" in failure("fuse", "ranks", "a", "c", "-o", "fused")
 
 

@@ -12,6 +12,13 @@ struct FuseOptions {
   ReportOptions report;
 };
 
+/// Whether `inner` is that score folder, or one of its splits.
+bool is_or_holds(const std::filesystem::path& folder, const std::filesystem::path& inner) {
+  std::error_code missing;
+  return equivalent(folder, inner, missing) ||
+         (inner.string().find("split-") != std::string::npos && equivalent(folder, inner / "..", missing));
+}
+
 Outcome fuse_command(const Arguments& arguments, const FuseOptions& own) {
   const Stopwatch watch;
   validate_fusion(std::ssize(arguments.inputs), own.weights);
@@ -19,10 +26,9 @@ Outcome fuse_command(const Arguments& arguments, const FuseOptions& own) {
   for_fusion.save_scores = arguments.output;
   std::vector<Matcher> matchers;
   for (const std::filesystem::path& folder : arguments.inputs) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(folder, arguments.output, missing)) {
+    if (is_or_holds(folder, arguments.output) || is_or_holds(arguments.output, folder)) {
       throw Error(arguments.output +
-                  ": it is one of the matchers, and is left alone; name another folder for the fusion");
+                  ": it has scores of one of the matchers, and is left alone; name another folder for the fusion");
     }
     matchers.push_back(open_scores(folder));
   }
