@@ -48,8 +48,8 @@ struct Rates {
 
   OperatingPoint at_far(double far) const {
     if (const std::optional<float> past = first_past(far)) return before(*past);
-    return at(
-        std::max(impostors.at(impostors.size() - 1), genuine.size() > 0 ? genuine.at(genuine.size() - 1) : -kInfinity));
+    const float last = impostors.at(impostors.size() - 1);
+    return at(genuine.size() > 0 ? std::max(last, genuine.at(genuine.size() - 1)) : last);
   }
 
   double frr(const OperatingPoint& point) const {
@@ -88,7 +88,7 @@ struct Rates {
 /// Its range leaves out the far tails, and infinite distances.
 Histogram histogram_of(const Rates& rates) {
   const int steps = rates.genuine.size() < 1000 ? 25 : 50;
-  Histogram histogram{kInfinity, -kInfinity};
+  Histogram histogram{HUGE_VAL, -HUGE_VAL};
   for (const Distribution* side : {&rates.genuine, &rates.impostors}) {
     const Index first = side->count_up_to(-kInfinity), end = side->count_below(kInfinity), tail = (end - first) / 2000;
     if (first == end) continue;

@@ -39,7 +39,7 @@ std::vector<float> row_of(const FeatureRows& matrix, Index row) {
 
 /// An identity's ranks, as far as the rules need them.
 struct Ranks {
-  double best = kInfinity, worst = 0, sum = 0;
+  double best = HUGE_VAL, worst = 0, sum = 0;
 };
 
 void add_ranks(std::span<const float> distances, std::span<Ranks> ranks) {
@@ -62,7 +62,7 @@ double fused_rank(const Ranks& ranks, RankRule rule, double above_any_sum) {
 
 /// Of the finite distances.
 struct Span {
-  double low = kInfinity, high = -kInfinity;
+  double low = HUGE_VAL, high = -HUGE_VAL;
 
   double scaled(float distance) const {
     if (std::isinf(distance)) return distance > 0 ? 1 : 0;

@@ -18,7 +18,7 @@ std::string legend_name(std::span<const Evaluation> results, const Evaluation& r
     return end > start ? path.substr(start, end - start) : path;
   };
   const auto alike = [&](const Evaluation& other) { return last_part(other.dataset) == last_part(result.dataset); };
-  const std::string name =
+  std::string name =
       std::count_if(results.begin(), results.end(), alike) == 1 ? last_part(result.dataset) : result.dataset;
   if (name.size() <= kLongest) return name;
   std::size_t start = name.size() - kLongest + 2;
