@@ -111,7 +111,8 @@ std::string subject_of(const Evaluation& result, bool named) {
 }
 
 MatchRow search_row(const QueryResult& result, std::size_t most_matches) {
-  MatchRow row{result.query, result.unknown() ? "unknown" : ""};
+  MatchRow row{result.query, result.unknown() ? "unknown" : result.matches.front().sample.identity};
+  if (!result.unknown() && !row.verdict.empty()) row.verdict = "nearest: " + row.verdict;
   for (const Match& match : std::span(result.matches).first(std::min(most_matches, result.matches.size()))) {
     const bool labeled = !result.query.identity.empty() && !match.sample.identity.empty();
     row.matches.push_back({match.sample, match.distance,

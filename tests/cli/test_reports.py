@@ -84,6 +84,7 @@ def test_other_files_are_refused_before_the_work():
         Path(file).write_text("mine")
     assert "mine.html: it is not a report" in failure("run", "nowhere", "--report", "mine.html")
     assert "mine.html: it is not a report" in failure("bench", "--report", "mine.html")
+    assert "mine.html: it is not a report" in failure("search", "no.db", "nowhere", "--report", "mine.html")
     assert "mine.html: it is a file" in failure("run", "nowhere", "--curves", "mine.html")
     assert "roc.csv: it is not a curve" in failure("run", "nowhere", "--curves", "curves")
     assert Path("mine.html").read_text() == Path("curves/roc.csv").read_text() == "mine"
@@ -128,6 +129,21 @@ def test_names_stay_text(visit):
     assert page.locator(".identity").first.text_content() == rows[0][1]
     assert page.locator(".query").first.get_attribute("title").endswith(rows[0][0])
     assert MARKUP in page.title()
+
+
+def test_the_page_of_a_search(own_figures, visit):
+    gaussid("enroll", "people.db", own_figures / "cam_b", *QUICK)
+    search = ("search", "people.db", own_figures / "cam_a", "--top", 3)
+    threshold = np.median([row["matches"][0]["distance"] for row in result(*search)["results"]])
+    rows = result(*search, "--threshold", threshold)["results"]
+    matches = [match["path"] for row in rows for match in row["matches"]]
+    os.remove(matches[0])
+    gaussid(*search, "--threshold", threshold, "--report", "page.html")
+    page = visit("page.html")
+    titles = page.locator(".matches .tile").evaluate_all("tiles => tiles.map(tile => tile.title)")
+    assert [title.split(": ")[1] for title in titles] == matches
+    assert page.locator(".missing").count() == matches.count(matches[0])
+    assert page.get_by_text("unknown", exact=True).count() == len(rows) / 2
 
 
 def test_the_page_of_a_benchmark(visit):

@@ -2,6 +2,7 @@
 #include "host/io/gallery_file.h"
 #include "host/report/gallery_report.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/result_options.h"
 
 namespace gaussid::cli {
 namespace {
@@ -48,17 +49,27 @@ Outcome enroll_command(const Arguments& arguments, const std::string& identity) 
   return {report(result, gallery, watch.seconds(), arguments.format), status_of(result.record, arguments)};
 }
 
-Outcome search_command(const Arguments& arguments, const SearchOptions& options) {
+struct SearchCommandOptions {
+  SearchOptions search;
+  ReportOptions report;
+};
+
+Outcome search_command(const Arguments& arguments, const SearchCommandOptions& own) {
   const Stopwatch watch;
-  validate(options);
+  validate(own.search);
+  own.report.check();
   { const GalleryFile is_there(arguments.inputs.front(), GalleryFile::kRead); }
   const Dataset queries = open_rest(arguments);
   const Stopwatch loading;
   const Gallery gallery(arguments.inputs.front(), queries.size());
   const double load_seconds = loading.seconds();
-  Search search = gallery.search(queries, options, arguments.job.compute);
+  Search search = gallery.search(queries, own.search, arguments.job.compute);
   search.record.seconds["load"] = load_seconds;
-  return {report(search, watch.seconds(), arguments.format), status_of(search.record, arguments)};
+  return with_saved_files({report(search, watch.seconds(), arguments.format), status_of(search.record, arguments)},
+                          [&] {
+                            if (!own.report.file.empty())
+                              save_report(search, queries, own.report.file, own.report.page);
+                          });
 }
 
 Outcome list_command(const Arguments& arguments, const bool& identities) {
@@ -91,13 +102,13 @@ void add_search(Program& program) {
   auto [options, own] =
       program.add(search_command, "search", "Find the nearest images in a gallery", "people.db visitor.jpg --top 5");
   options.inputs("GALLERY_AND_INPUTS", kGalleryAndInputs, 2, kAny)
-      .value("--top", "K", own.top, "Matches for each query. Default: 10")
+      .value("--top", "K", own.search.top, "Matches for each query. Default: 10")
       .flag("--by-identity", "One match for each identity: its nearest image",
-            [&search = own](bool on) { search.by_identity = on; })
+            [&search = own.search](bool on) { search.by_identity = on; })
       .on<double>("--threshold", "D", "Leave out farther matches; a query without any is unknown",
-                  [&search = own](double distance) { search.threshold = distance; })
-      .dataset()
-      .running();
+                  [&search = own.search](double distance) { search.threshold = distance; })
+      .dataset();
+  add_page_options(options, own.report).running();
 }
 
 void add_upkeep(Program& program) {
