@@ -17,6 +17,9 @@ namespace {
 
 constexpr auto kParallelism = tbb::global_control::max_allowed_parallelism;
 
+/// That of the call for which this thread works.
+thread_local Cancellation* current_cancellation = nullptr;
+
 /// A container's CPU quota, which this oneTBB does not see. 0 if there is none.
 int quota_in_cores() {
   Index quota = 0, period = 0;
@@ -40,10 +43,25 @@ ThreadLimit::ThreadLimit(int threads) {
   control_ = std::make_shared<tbb::global_control>(kParallelism, threads);
 }
 
+Cancellation::Cancellation(std::function<bool()> wanted)
+    : wanted_(std::move(wanted)), outer_(std::exchange(current_cancellation, this)) {}
+
+Cancellation::~Cancellation() { current_cancellation = outer_; }
+
+void Cancellation::check() {
+  if (!cancelled_ && std::this_thread::get_id() == owner_ && wanted_()) cancelled_ = true;
+  if (cancelled_) throw Cancelled();
+}
+
 void parallel_for(Index count, const std::function<void(Index)>& body) {
+  Cancellation* const cancellation = current_cancellation;
+  const auto step = [&](Index i) {
+    if (cancellation != nullptr) cancellation->check();
+    body(i);
+  };
   const Index workers = count > 1 ? std::min<Index>(count, thread_count()) : count;
   if (workers <= 1) {
-    for (Index i = 0; i < count; ++i) body(i);
+    for (Index i = 0; i < count; ++i) step(i);
     return;
   }
   std::atomic<Index> next = 0;
@@ -51,9 +69,10 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
   Index failed_at = count;
   std::exception_ptr failure;
   const auto work = [&] {
+    Cancellation* const earlier = std::exchange(current_cancellation, cancellation);
     for (Index i = next++; i < count; i = next++) {
       try {
-        body(i);
+        step(i);
       } catch (...) {
         next = count;
         const std::lock_guard lock(mutex);
@@ -61,6 +80,7 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
         failed_at = std::min(failed_at, i);
       }
     }
+    current_cancellation = earlier;
   };
   tbb::this_task_arena::isolate([&] {
     tbb::task_group group;

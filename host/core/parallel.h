@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <thread>
 
 #include "gaussid/matrix.h"
 
@@ -20,6 +22,27 @@ inline Range even_piece(Index total, Index count, Index index) {
   const Index first = total * index / count;
   return {first, total * (index + 1) / count - first};
 }
+
+/// Not a std::exception, so that no handler of failures takes it for one.
+struct Cancelled {};
+
+/// While it lives, the parallel loops that its thread starts, and those within them, throw Cancelled in place of their
+/// next body once `wanted` has returned true. `wanted` is called often, and only on that thread.
+class Cancellation {
+ public:
+  explicit Cancellation(std::function<bool()> wanted);
+  ~Cancellation();
+  Cancellation(const Cancellation&) = delete;
+  Cancellation& operator=(const Cancellation&) = delete;
+
+  void check();
+
+ private:
+  std::function<bool()> wanted_;
+  Cancellation* outer_;
+  std::thread::id owner_ = std::this_thread::get_id();
+  std::atomic<bool> cancelled_ = false;
+};
 
 /// Calls body(i) for i in [0, count) on all threads, starting them in order. Calls may nest; a thread never has two
 /// bodies of one call under way, so memory is bounded by the threads. Rethrows the failure with the lowest index.
