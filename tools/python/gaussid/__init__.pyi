@@ -1,0 +1,30 @@
+from . import cluster as cluster
+from . import spd as spd
+from ._commands import bench as bench
+from ._commands import check as check
+from ._commands import command as command
+from ._commands import info as info
+from ._commands import run as run
+from ._commands import study as study
+from ._errors import Error as Error
+from ._errors import ImageError as ImageError
+from ._errors import Notice as Notice
+from ._errors import OptionError as OptionError
+from ._estimators import Descriptor as Descriptor
+from ._estimators import Normalizer as Normalizer
+from ._features import extract as extract
+from ._features import list_images as list_images
+from ._model import Model as Model
+from ._model import load_model as load_model
+from ._model import train as train
+from ._projections import ICA as ICA
+from ._projections import PCA as PCA
+from ._projections import PCA2D as PCA2D
+from ._projections import XQDA as XQDA
+from ._projections import Fisher as Fisher
+from ._projections import Prototypes as Prototypes
+from ._scores import evaluate as evaluate
+from ._scores import evaluate_features as evaluate_features
+from ._scores import rerank as rerank
+
+__version__: str

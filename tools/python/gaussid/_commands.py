@@ -1,0 +1,46 @@
+"""The program's commands as functions, which return what `--json` prints."""
+
+import json
+import os
+from typing import Any
+
+from ._errors import Error
+from ._native import Path, core, words
+
+
+def command(name: str, /, *inputs: Path, **options: Any) -> dict[str, Any]:
+    """Runs any command in this process: `command("extract", "images", output="features", shard=(0, 4))`.
+
+    Where the program would exit with status 3, the result's "skipped" is above 0 and each image is named in a warning.
+    """
+    # The parser would take a word in brackets for a list.
+    paths = [f"./{p}" if p.startswith("[") and os.path.exists(p) else p for p in map(os.fsdecode, inputs)]
+    output, failure = core.execute([*name.split(), "--json", *words(options), *(["--", *paths] if paths else [])])
+    if failure:
+        raise Error(f"{failure}\n{output.decode()}")
+    return json.loads(output)
+
+
+def run(*dataset: Path, **options: Any) -> dict[str, Any]:
+    """Extracts, learns on the training part, and scores the test part."""
+    return command("run", *dataset, **options)
+
+
+def study(*dataset: Path, **options: Any) -> dict[str, Any]:
+    """Reruns the paper's experiments."""
+    return command("study", *dataset, **options)
+
+
+def bench(*inputs: Path, **options: Any) -> dict[str, Any]:
+    """Measures throughput per stage and device."""
+    return command("bench", *inputs, **options)
+
+
+def check(**options: Any) -> dict[str, Any]:
+    """Compares every available device with the reference path, and raises Error if one differs."""
+    return command("check", **options)
+
+
+def info(*path: Path, **options: Any) -> dict[str, Any]:
+    """The devices and the build, or what a dataset, a model or a gallery holds."""
+    return command("info", *path, **options)
