@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(gaussid VERSION 0.1.0 LANGUAGES C CXX)
+project(gaussid VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Person re-identification and face recognition with Gaussian descriptors")
 
 option(GAUSSID_CUDA "Build the CUDA paths if nvcc is found" ON)
+option(GAUSSID_PYTHON "Build the Python package, with the nanobind that Python_EXECUTABLE has" OFF)
 option(GAUSSID_TESTS "Build the tests and the benchmarks" OFF)
 option(GAUSSID_WERROR "Treat warnings as errors" OFF)
 set(GAUSSID_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
@@ -30,6 +32,12 @@ target_compile_features(gaussid PUBLIC cxx_std_20)
 target_link_libraries(gaussid PRIVATE ${GAUSSID_PARTS} gaussid_cuda)
 
 add_subdirectory(tools/cli)
+if(GAUSSID_PYTHON)
+  add_subdirectory(tools/python)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 if(GAUSSID_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "gaussid/evaluate.h"
+#include "gaussid/extractor.h"
 #include "gaussid/normalize.h"
 #include "gaussid/spd.h"
 #include "host/core/stopwatch.h"
@@ -49,12 +50,31 @@ Matrix<float> geometry(const fs::path& folder, Matrix<T> (*function)(spd::Batch<
   return Matrix<float>::copy_of(timed([&] { return function(matrices); }));
 }
 
+/// From pixels of the descriptor's size to descriptors or compact vectors.
+template <class Settings>
+Matrix<float> extraction(const fs::path& folder, const Settings& settings, const ComputeOptions& compute) {
+  const auto pixels = Matrix<std::uint8_t>::copy_of(read_npy(folder / "pixels.npy"));
+  return timed([&] {
+    const Extractor extractor(settings, compute);
+    Matrix<float> rows(pixels.rows(), extractor.length());
+    extractor.extract(pixels.data(), rows);
+    return rows;
+  });
+}
+
 Matrix<float> call(std::string_view name, const fs::path& folder) {
   const ComputeOptions cpu{.device = Device::cpu};
   if (name == "logm_float32") return geometry<float>(folder, spd::logm<float>);
   if (name == "logm_float64") return geometry<double>(folder, spd::logm<double>);
   if (name == "mean_float32") return geometry<float>(folder, spd::airm_mean<float>);
   if (name == "mean_float64") return geometry<double>(folder, spd::airm_mean<double>);
+  if (name == "extract") return extraction(folder, DescriptorOptions{}, cpu);
+  if (name == "embed_images") return extraction(folder, load_model(folder / "model"), cpu);
+  if (name == "embed_features") {
+    const Model model = load_model(folder / "model");
+    const RowsInMemory features(read_npy(folder / "features.npy"));
+    return timed([&] { return embed(model, features, cpu); });
+  }
   if (name == "evaluate") {
     const Matrix<float> distances = read_npy(folder / "distances.npy");
     return ranking(folder, [&] { return stored_distances(distances); });

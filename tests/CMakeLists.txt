@@ -21,8 +21,23 @@ add_executable(gaussid_tests)
 target_link_libraries(gaussid_tests PRIVATE gaussid_suite gaussid)
 gaussid_test(suite gaussid_tests)
 
-add_test(NAME cli COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(cli PROPERTIES ENVIRONMENT GAUSSID=$<TARGET_FILE:gaussid_cli>)
+# Runs pytest on a folder, with further variables in its environment.
+function(gaussid_pytest name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT GAUSSID=$<TARGET_FILE:gaussid_cli> ${ARGN})
+endfunction()
+
+gaussid_pytest(cli)
+if(GAUSSID_PYTHON AND NOT GAUSSID_SANITIZE)
+  gaussid_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  # With this build's settings, ccache hands the packages its objects.
+  set(settings "")
+  foreach(name GAUSSID_CUDA GAUSSID_WERROR CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CUDA_COMPILER
+      CMAKE_CUDA_COMPILER_LAUNCHER)
+    string(APPEND settings " -D${name}=${${name}}")
+  endforeach()
+  gaussid_pytest(packages "CMAKE_ARGS=${settings}")
+endif()
 
 # The C++ examples in the docs, as users would compile them.
 set(library_page ${PROJECT_SOURCE_DIR}/docs/library.md)
