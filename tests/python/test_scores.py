@@ -1,6 +1,6 @@
-import gaussid
 from pathlib import Path
 
+import gaussid
 import numpy as np
 import program
 import pytest

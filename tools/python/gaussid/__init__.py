@@ -8,10 +8,11 @@ from importlib import import_module
 # Each name is imported on first use, so the command starts without NumPy, and the functions without scikit-learn.
 # __init__.pyi has the same names for type checkers.
 _NAMES = {
-    "_commands": ["bench", "check", "command", "info", "run", "study"],
+    "_commands": ["bench", "check", "command", "enroll", "info", "run", "search", "study"],
     "_errors": ["Error", "ImageError", "Notice", "OptionError"],
     "_estimators": ["Descriptor", "Normalizer"],
     "_features": ["extract", "list_images"],
+    "_gallery": ["Gallery"],
     "_model": ["Model", "load_model", "train"],
     "_projections": ["Fisher", "ICA", "PCA", "PCA2D", "Prototypes", "XQDA"],
     "_scores": ["evaluate", "evaluate_features", "rerank"],

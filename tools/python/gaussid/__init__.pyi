@@ -3,8 +3,10 @@ from . import spd as spd
 from ._commands import bench as bench
 from ._commands import check as check
 from ._commands import command as command
+from ._commands import enroll as enroll
 from ._commands import info as info
 from ._commands import run as run
+from ._commands import search as search
 from ._commands import study as study
 from ._errors import Error as Error
 from ._errors import ImageError as ImageError
@@ -14,6 +16,7 @@ from ._estimators import Descriptor as Descriptor
 from ._estimators import Normalizer as Normalizer
 from ._features import extract as extract
 from ._features import list_images as list_images
+from ._gallery import Gallery as Gallery
 from ._model import Model as Model
 from ._model import load_model as load_model
 from ._model import train as train

@@ -31,6 +31,16 @@ def study(*dataset: Path, **options: Any) -> dict[str, Any]:
     return command("study", *dataset, **options)
 
 
+def enroll(gallery: Path, /, *inputs: Path, **options: Any) -> dict[str, Any]:
+    """Adds images to a gallery file. A new one takes the file of a `model`."""
+    return command("enroll", gallery, *inputs, **options)
+
+
+def search(gallery: Path, /, *inputs: Path, **options: Any) -> dict[str, Any]:
+    """Finds the nearest images in a gallery file. For many searches, load it once as a Gallery."""
+    return command("search", gallery, *inputs, **options)
+
+
 def bench(*inputs: Path, **options: Any) -> dict[str, Any]:
     """Measures throughput per stage and device."""
     return command("bench", *inputs, **options)

@@ -56,5 +56,6 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_datasets(module);
   bind_models(module);
   bind_matching(module);
+  bind_gallery(module);
   bind_spd(module);
 }
