@@ -64,6 +64,11 @@ void check_shape(const ScoreMatrix& matrix, const std::string& matcher) {
 
 SideLabels labels_of(const ScoreMatrix& matrix, const std::string& matcher) {
   check_shape(matrix, matcher);
+  for (const auto& [name, side] : {std::pair("query", &matrix.queries), {"gallery image", &matrix.gallery}}) {
+    if (std::any_of(side->begin(), side->end(), [](const Sample& sample) { return !sample.identity.empty(); }))
+      continue;
+    throw Error(fmt::format("{}: no {} has an identity; give them in a column named identity", matcher, name));
+  }
   std::unordered_map<std::string, Index> numbers;
   auto* const shared = matrix.shared_images ? &numbers : nullptr;
   const std::vector<Member> queries = as_members(matrix.queries, 0, shared),

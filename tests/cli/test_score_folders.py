@@ -80,6 +80,8 @@ def test_a_folder_of_the_users_own():
     write_table("own/gallery.csv", ["identity"], [["ann"], ["bo"], ["cy"]])
     Path("own/meta.json").write_text('{"network": "mine"}')
     assert result("evaluate", "--scores", "own")["cmc"] == [0.5, 0.5, 1]
+    write_table("own/query.csv", ["path", "person"], [["1.png", "ann"], ["2.png", "cy"]])
+    assert "no query has an identity" in failure("evaluate", "--scores", "own")
     np.save("own/distances.npy", np.ones((3, 2)))
     assert "is 3 x 2, but query.csv has 2 rows" in failure("evaluate", "--scores", "own")
     np.save("own/distances.npy", [[0, 0, 0], [0, np.nan, 0]])
