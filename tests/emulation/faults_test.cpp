@@ -70,8 +70,8 @@ TEST_F(Faults, TwoGpusShareAJob) {
 
 TEST_F(Faults, LittleMemoryCutsBatchesOfLargeImagesAndAllocatesNothingForThem) {
   emulation::faults().memory_bytes = 12'000'000;
-  std::vector<Image> images;
-  for (int i = 0; i < 7; ++i) images.push_back(resize(synthetic_person(i, 0, 0), 100 + 60 * i, 150));
+  std::vector<Image> images(7);
+  for (int i = 0; i < 7; ++i) images[i] = resize(synthetic_person(i, 0, 0), 100 + 60 * i, 150);
   ASSERT_GT(std::ssize(images.back().rgb), cuda::kLargestUploadBytes);
   const Extractor extractor(kSmall, {.device = Device::cuda});
   extractor.extract(images);
