@@ -45,6 +45,7 @@ constexpr stbi_io_callbacks kCallbacks{[](void* source, char* out, int count) {
 }  // namespace
 
 Image decode_bmp_or_gif(Bytes bytes) {
+  if (is_run_length_bmp(bytes)) return decode_run_length_bmp(bytes);
   const std::string format = bytes[0] == 'B' ? "BMP" : "GIF";
   int width = 0, height = 0, channels = 0;
   Source header{bytes}, source{bytes};

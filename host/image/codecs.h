@@ -14,6 +14,8 @@ using Bytes = std::span<const std::uint8_t>;
 Image decode_jpeg(Bytes bytes);
 Image decode_png(Bytes bytes);
 Image decode_bmp_or_gif(Bytes bytes);
+bool is_run_length_bmp(Bytes bytes);
+Image decode_run_length_bmp(Bytes bytes);
 Image decode_tiff(Bytes bytes);
 Image decode_webp(Bytes bytes);
 Image decode_netpbm(Bytes bytes);
@@ -36,6 +38,9 @@ inline constexpr std::size_t kSignatureBytes = 16;
 
 /// Whether a file that starts with these bytes is in one of the formats above.
 bool has_image_signature(Bytes start);
+
+/// 1, for upright, if the block has none.
+int exif_orientation(Bytes block);
 
 /// Turns an image upright, given its EXIF or TIFF orientation from 1 to 8.
 Image upright(Image image, int orientation);

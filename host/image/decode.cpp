@@ -58,24 +58,4 @@ Image blank_image(std::int64_t height, std::int64_t width) {
   return {static_cast<int>(height), static_cast<int>(width), std::vector<std::uint8_t>(3 * height * width)};
 }
 
-Image upright(Image image, int orientation) {
-  if (orientation < 2 || orientation > 8) return image;
-  const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Image result = transposed ? blank_image(image.width, image.height) : blank_image(image.height, image.width);
-  std::uint8_t* out = result.rgb.data();
-  result.fine_gray.reserve(image.fine_gray.size());
-  for (int y = 0; y < result.height; ++y) {
-    for (int x = 0; x < result.width; ++x) {
-      const std::ptrdiff_t row = transposed ? x : y, col = transposed ? y : x;
-      const std::ptrdiff_t pixel =
-          (from_bottom ? image.height - 1 - row : row) * image.width + (from_right ? image.width - 1 - col : col);
-      out = std::copy_n(&image.rgb[3 * pixel], 3, out);
-      if (!image.fine_gray.empty()) result.fine_gray.push_back(image.fine_gray[pixel]);
-    }
-  }
-  return result;
-}
-
 }  // namespace gaussid

@@ -3,7 +3,6 @@
 #include <jpeglib.h>
 
 #include <jerror.h>
-#include <libexif/exif-data.h>
 
 #include <cstdlib>
 #include <memory>
@@ -30,14 +29,11 @@ void on_message(j_common_ptr decoder, int level) {
   if (level < 0 && !harmless) fail(decoder);
 }
 
-int exif_orientation(jpeg_saved_marker_ptr marker) {
-  for (; marker != nullptr; marker = marker->next) {
-    const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
-        exif_data_new_from_data(marker->data, marker->data_length), exif_data_unref);
-    const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-    if (entry != nullptr && entry->size >= 2) return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-  }
-  return 1;
+int orientation_in(jpeg_saved_marker_ptr marker) {
+  int orientation = 1;
+  for (; marker != nullptr && orientation == 1; marker = marker->next)
+    orientation = exif_orientation({marker->data, marker->data_length});
+  return orientation;
 }
 
 }  // namespace
@@ -69,7 +65,7 @@ Image decode_jpeg(Bytes bytes) {
       rgb[i] = static_cast<std::uint8_t>((cmyk[i / 3 * 4 + i % 3] * cmyk[i / 3 * 4 + 3] + 127) / 255);
     }
   }
-  return upright(std::move(image), exif_orientation(decoder.marker_list));
+  return upright(std::move(image), orientation_in(decoder.marker_list));
 }
 
 std::vector<std::uint8_t> encode_jpeg(const Image& image) {

@@ -34,6 +34,13 @@ void read_rows(const Reader& reader, MatrixView<std::uint8_t> out) {
   png_read_image(reader.png, rows.data());
 }
 
+Image turned(const Reader& reader, Image image) {
+  png_uint_32 size = 0;
+  png_bytep exif = nullptr;
+  png_get_eXIf_1(reader.png, reader.info, &size, &exif);
+  return upright(std::move(image), exif_orientation({exif, size}));
+}
+
 Image read_fine_gray(const Reader& reader, Index height, Index width) {
   const Matrix<std::uint8_t> big_endian(height, 2 * width);
   read_rows(reader, big_endian);
@@ -50,17 +57,19 @@ Image decode_png(Bytes bytes) {
   const Reader reader;
   png_set_read_fn(reader.png, &bytes, read_bytes);
   png_read_info(reader.png, reader.info);
-  Image image =
-      blank_image(png_get_image_height(reader.png, reader.info), png_get_image_width(reader.png, reader.info));
+  const Index height = png_get_image_height(reader.png, reader.info),
+              width = png_get_image_width(reader.png, reader.info);
+  check_image_size(height, width);
   png_set_expand(reader.png);
   png_set_strip_alpha(reader.png);
   const bool gray = (png_get_color_type(reader.png, reader.info) & PNG_COLOR_MASK_COLOR) == 0;
   if (gray && png_get_bit_depth(reader.png, reader.info) == 16)
-    return read_fine_gray(reader, image.height, image.width);
+    return turned(reader, read_fine_gray(reader, height, width));
   png_set_scale_16(reader.png);
   png_set_gray_to_rgb(reader.png);
-  read_rows(reader, {image.rgb.data(), image.height, Index{3} * image.width});
-  return image;
+  Image image = blank_image(height, width);
+  read_rows(reader, {image.rgb.data(), height, 3 * width});
+  return turned(reader, std::move(image));
 }
 
 std::vector<std::uint8_t> encode_png(const Image& image) {

@@ -49,6 +49,15 @@ std::uint16_t short_field(TIFF* tiff, std::uint32_t tag) {
   return value;
 }
 
+/// Every other format ignores alpha. libtiff multiplies by it, unless it believes that this has been done.
+void keep_colors_under_alpha(TIFF* tiff) {
+  std::uint16_t count = 0;
+  std::uint16_t* kinds = nullptr;
+  TIFFGetFieldDefaulted(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+  const std::uint16_t multiplied = EXTRASAMPLE_ASSOCALPHA;
+  if (count == 1 && kinds[0] == EXTRASAMPLE_UNASSALPHA) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &multiplied);
+}
+
 /// libtiff's own conversion would keep 8 of the 16 bits. False if the data cannot be read.
 bool read_fine_gray(TIFF* tiff, FloatRows levels) {
   const bool tiled = TIFFIsTiled(tiff) != 0;
@@ -107,6 +116,7 @@ Image decode_tiff(Bytes bytes) {
     if (!read_fine_gray(tiff.get(), levels)) throw ImageError("unreadable TIFF: " + source.first_error);
     return upright(gray_image(levels, true), orientation);
   }
+  keep_colors_under_alpha(tiff.get());
   Image image = blank_image(height, width);
   std::vector<std::uint32_t> pixels(image.rgb.size() / 3);
   // Asked for the file's own orientation, libtiff leaves the rows as stored; it could flip them but not rotate.

@@ -76,7 +76,7 @@ Projection fit_ica(const FeatureRows& features, const Components& components, st
                    const ComputeOptions& compute) {
   validate(components);
   const CenteredRows rows(features);
-  return (rows.suits_single(compute) ? ica_in<float> : ica_in<double>)(rows, or_share(components, 0.8), seed, compute);
+  return (rows.suits_single(compute) ? ica_in<float> : ica_in<double>)(rows, or_share(components, 0.9), seed, compute);
 }
 
 }  // namespace gaussid

@@ -45,20 +45,25 @@ std::string picture_name(const Dataset& images, Index sample) {
                      path.stem().string().substr(0, kLongestPart));
 }
 
+Image stretched(ConstFloatRows values, float black, float white) {
+  const Matrix<float> levels = Matrix<float>::copy_of(values);
+  for (float& level : std::span(levels.data(), levels.rows() * levels.cols()))
+    level = 255 * (level - black) / (white - black);
+  return gray_image(levels);
+}
+
 /// Zero becomes middle gray, and the largest magnitude black or white.
 Image signed_picture(ConstFloatRows values) {
   const auto [low, high] = level_range(values);
   const float largest = std::max({-low, high, 1e-30F});
-  const Matrix<float> levels = Matrix<float>::copy_of(values);
-  for (float& level : std::span(levels.data(), levels.rows() * levels.cols())) level = 127.5F * (1 + level / largest);
-  return gray_image(levels);
+  return stretched(values, -largest, largest);
 }
 
-/// Levels between the 8-bit ones matter in the pictures of a 16-bit image, which may span only a few of those.
+/// A raw thermal image spans only a few 8-bit levels, and would look flat.
 Image level_picture(ConstFloatRows levels) {
-  constexpr float kNarrow = 64;
+  constexpr float kNarrow = 16;
   const auto [low, high] = level_range(levels);
-  return gray_image(levels, high - low < kNarrow);
+  return high > low && high - low < kNarrow ? stretched(levels, low, high) : gray_image(levels);
 }
 
 void add_reconstructions(Album& album, const Model& model, const Dataset& images, const ComputeOptions& compute) {

@@ -64,10 +64,9 @@ const char* conflict_in(const Model& model) {
 
 Recipe preset_recipe(Preset preset) {
   if (preset == Preset::faces) {
-    return {
-        .descriptor =
-            DescriptorOptions{.descriptor = Descriptor::gabor, .height = 120, .width = 104, .gabor = {.roots = true}},
-        .method = Method::fisher};
+    return {.descriptor =
+                DescriptorOptions{.descriptor = Descriptor::gabor, .height = 96, .width = 80, .gabor = {.roots = true}},
+            .method = Method::fisher};
   }
   return {.descriptor = DescriptorOptions{.descriptor = Descriptor::hgd, .mirror = true},
           .norm = Norm::i_l2,

@@ -7,7 +7,7 @@
 namespace gaussid {
 
 struct DctOptions {
-  int coefficients = 64;
+  int coefficients = 256;
 
   template <class Self, class Visit>
   static void for_each_field(Self& self, Visit visit) {
@@ -18,7 +18,7 @@ struct DctOptions {
 struct LbpOptions {
   int points = 8;
   double radius = 1;
-  int cells = 4;
+  int cells = 6;
   bool uniform = false;
 
   template <class Self, class Visit>

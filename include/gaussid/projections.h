@@ -45,7 +45,7 @@ Projection fit_fisher(const FeatureRows& features, std::span<const Label> labels
                       const Components& components = {}, const ComputeOptions& compute = {});
 
 /// Symmetric FastICA with the log cosh contrast, after PCA whitening. The sources have unit variance.
-/// Default: the principal components of a share of 0.8.
+/// Default: the principal components of a share of 0.9.
 Projection fit_ica(const FeatureRows& features, const Components& components = {}, std::uint64_t seed = 0,
                    const ComputeOptions& compute = {});
 
