@@ -8,3 +8,6 @@ target_link_libraries(gaussid_time_call PRIVATE gaussid gaussid_internal)
 
 add_executable(gaussid_time_search time_search.cpp)
 target_link_libraries(gaussid_time_search PRIVATE gaussid gaussid_internal)
+
+add_executable(gaussid_time_command time_command.cpp)
+target_link_libraries(gaussid_time_command PRIVATE gaussid_commands)

@@ -6,6 +6,10 @@
 
 namespace gaussid {
 
+/// The end of a message about images without identities.
+inline constexpr const char* kHowToLabel =
+    "; use a folder per identity, names such as 0002_c1.jpg, or a CSV with the columns path, identity and camera";
+
 bool is_junk(std::string_view identity);
 
 std::vector<Member> members_of(const Dataset& dataset);

@@ -163,9 +163,7 @@ Protocol make_protocol(const Dataset& dataset, const SplitOptions& options) {
   validate(options);
   std::vector<Member> members = members_of(dataset);
   if (distinct(members, &Member::identity).empty()) {
-    throw Error(dataset.name +
-                " has no identities; use a folder per identity, names such as 0002_c1.jpg, or a CSV with the columns "
-                "path, identity and camera");
+    throw Error(dataset.name + " has no identities" + kHowToLabel);
   }
   const LabelCoder unambiguous({members});
   if (options.train_per_identity) return first_images_train(members, *options.train_per_identity);

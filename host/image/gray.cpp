@@ -35,10 +35,13 @@ std::pair<float, float> level_range(ConstFloatRows levels) {
 
 Image gray_image(ConstFloatRows levels, bool fine) {
   Image image = blank_image(levels.rows(), levels.cols());
+  std::uint8_t* out = image.rgb.data();
   for (Index y = 0; y < levels.rows(); ++y) {
-    for (Index x = 0; x < levels.cols(); ++x) {
-      const float level = std::clamp(levels(y, x), 0.0F, 255.0F);
-      std::fill_n(&image.rgb[3 * (y * levels.cols() + x)], 3, static_cast<std::uint8_t>(std::lround(level)));
+    for (const float given : levels.row(y)) {
+      const float level = std::min(std::max(0.0F, given), 255.0F);
+      // Rounds halves up, without lround's call.
+      out[0] = out[1] = out[2] = static_cast<std::uint8_t>((static_cast<int>(2 * level) + 1) / 2);
+      out += 3;
       if (fine) image.fine_gray.push_back(level);
     }
   }

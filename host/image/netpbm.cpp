@@ -15,7 +15,8 @@ Index next_number(std::string_view& text) {
     skip_to(text.find_first_of("\r\n"));
   }
   const std::optional<Index> number = take_number(text);
-  if (!number || *number < 0) throw ImageError(text.empty() ? kEndsEarly : "damaged PGM or PPM: expected a number");
+  if (!number || *number < 0 || *number > kMaxImagePixels)
+    throw ImageError(text.empty() ? kEndsEarly : "damaged PGM or PPM: expected a number");
   return *number;
 }
 
@@ -36,6 +37,9 @@ Image decode_netpbm(Bytes bytes) {
   const Bytes raster = bytes.last(text.size() - 1);
   for (Index i = 0; i < samples; ++i) {
     const Index value = plain ? next_number(text) : depth == 1 ? raster[i] : raster[2 * i] * 256 + raster[2 * i + 1];
+    // Without a line break after it, a short number may have lost its last digits.
+    if (plain && text.empty() && 10 * value <= white)
+      throw ImageError(std::string(kEndsEarly) + ", or lacks its last line break");
     const Index level = white == 255 ? std::min(value, white) : (std::min(value, white) * 255 + white / 2) / white;
     if (!image.fine_gray.empty()) {
       image.fine_gray[i] =

@@ -28,9 +28,7 @@ Model learn(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind,
   const bool supervised = needs_identities(recipe.method), by_cameras = recipe.method == Method::xqda;
   const auto unlabeled = [&](const Member& member) { return supervised && member.identity.empty(); };
   if (const auto stranger = std::find_if(members.begin(), members.end(), unlabeled); stranger != members.end()) {
-    throw Error(dataset.samples[stranger->sample].path +
-                " has no identity to train with; use a folder per identity, "
-                "names such as 0002_c1.jpg, or a CSV with the columns path, identity and camera");
+    throw Error(dataset.samples[stranger->sample].path + " has no identity to train with" + kHowToLabel);
   }
   std::erase_if(members, [](const Member& member) { return is_junk(member.identity); });
   LabelCoder coder({members});

@@ -28,6 +28,23 @@ void note_shared_identities(Gatherer& gatherer, const Dataset& dataset, const Sp
   }
 }
 
+/// Prototypes are found by name, and a splits file may number its training identities apart. Images that both train
+/// and enroll tell which are which; where numbers may differ, no other training identity can be found.
+void name_as_in_gallery(const Dataset& dataset, Split& split) {
+  std::map<Index, std::string> enrolled;
+  for (const Member& member : split.gallery) enrolled[member.sample] = member.identity;
+  std::map<std::string, std::string> names;
+  bool apart = dataset.layout == "splits file";
+  for (const Member& member : split.train) {
+    if (enrolled.contains(member.sample)) names.emplace(member.identity, enrolled[member.sample]);
+    apart = apart || member.identity != dataset.samples[member.sample].identity;
+  }
+  for (Member& member : split.train) {
+    if (!apart || member.identity.empty() || is_junk(member.identity)) continue;
+    member.identity = names.try_emplace(member.identity, "training " + member.identity).first->second;
+  }
+}
+
 /// Extracts the used samples once. Returns a dataset of them, and renumbers the protocol's members to match.
 Dataset extract_once(Gatherer& gatherer, const Dataset& dataset, const FeatureKind& kind, Protocol& protocol) {
   std::vector<std::vector<Member>*> parts;
@@ -79,6 +96,7 @@ Evaluation run(const Dataset& dataset, const Protocol& protocol, const Recipe& r
   if (dataset.images && splits.splits.size() > 1) stored = extract_once(gatherer, dataset, kind, splits);
   const Dataset& data = stored ? *stored : dataset;
   for (Split& split : splits.splits) {
+    if (recipe.method == Method::prototypes) name_as_in_gallery(data, split);
     const Model model = learn(gatherer, data, kind, split.train, recipe);
     note_shared_identities(gatherer, data, split);
     score(gatherer, scorer, model, {data, split.query}, {data, split.gallery}, split.query_pool, result.match);

@@ -52,6 +52,25 @@ void drop_junk(std::vector<Member>& members) {
   std::erase_if(members, [](const Member& member) { return is_junk(member.identity); });
 }
 
+/// A copy of a query under another name, which ranking does not drop, makes scores too good or too bad.
+void note_copies(Gatherer& gatherer, const Side& queries, ConstFloatRows query_vectors, const Side& gallery,
+                 ConstFloatRows gallery_vectors, const SideLabels& labels) {
+  const auto key_of = [](std::span<const float> row) { return checksum(row.data(), row.size_bytes()); };
+  const auto name_of = [](const Side& side, Index i) { return row_name(side.dataset.samples[side.members[i].sample]); };
+  std::unordered_map<std::uint64_t, Index> asked;
+  for (Index q = 0; q < query_vectors.rows(); ++q) asked.emplace(key_of(query_vectors.row(q)), q);
+  for (Index g = 0; g < gallery_vectors.rows(); ++g) {
+    const auto same = asked.find(key_of(gallery_vectors.row(g)));
+    if (same == asked.end()) continue;
+    const Label query = labels.queries[same->second], image = labels.gallery[g];
+    if (query.identity == image.identity && query.camera == image.camera) continue;
+    gatherer.note(
+        fmt::format("the gallery has a copy of a query, which is ranked as any image is; the first: {} and {}",
+                    name_of(gallery, g), name_of(queries, same->second)));
+    return;
+  }
+}
+
 /// With the labels that they have in this split.
 std::vector<Sample> labeled_samples(const Side& side) {
   std::vector<Sample> samples;
@@ -77,9 +96,7 @@ void score(Gatherer& gatherer, Scorer& scorer, const Model& model, Side queries,
     drop_junk(side->members);
     const auto labeled = [](const Member& member) { return !member.identity.empty(); };
     if (std::none_of(side->members.begin(), side->members.end(), labeled)) {
-      throw Error(side->dataset.name +
-                  " has no image with an identity to score; use a folder per identity, names such "
-                  "as 0002_c1.jpg, or a CSV with the columns path, identity and camera");
+      throw Error(side->dataset.name + " has no image with an identity to score" + kHowToLabel);
     }
   }
   LabelCoder coder({queries.members, gallery.members});
@@ -112,6 +129,7 @@ void score(Gatherer& gatherer, Scorer& scorer, const Model& model, Side queries,
   }
   const SideLabels labels{coder.encode(queries.members, query_images), coder.encode(gallery.members, gallery_images),
                           coder.has_cameras()};
+  note_copies(gatherer, queries, query_vectors, gallery, gallery_vectors, labels);
   std::vector<std::string> identities;
   for (const Member& member : gallery.members) identities.push_back(member.identity);
   const auto distances = match.rerank ? reranked_distances(std::move(query_vectors), std::move(gallery_vectors),

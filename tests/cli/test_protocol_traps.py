@@ -67,11 +67,14 @@ def test_a_copy_of_a_query_in_the_gallery_is_told(own_figures):
 
 
 @pytest.mark.parametrize("method", ["xqda", "pca", "fisher", "ica", "prototypes"])
-def test_duplicate_training_images_still_train(own_figures, method):
+def test_duplicate_training_images_change_little(figures, own_figures, method):
     for path in list(own_figures.glob("*/*.jpg")):
         shutil.copy(path, path.with_stem(path.stem + "_copy"))
-    gaussid("train", own_figures, *QUICK, "--method", method, "-o", "model")
-    assert result("evaluate", own_figures / "cam_a", own_figures / "cam_b", "--model", "model")["rank1"] > 0.8
+    outcomes = []
+    for training in (figures, own_figures):
+        gaussid("train", training, *QUICK, "--method", method, "-o", "model")
+        outcomes.append(result("evaluate", figures / "cam_a", figures / "cam_b", "--model", "model")["mAP"])
+    assert outcomes[1] == pytest.approx(outcomes[0], abs=1e-6 if method in ("pca", "ica") else 0.05)
 
 
 def test_prototypes_are_not_misled_by_training_identities_that_are_numbered_apart(figures):
@@ -84,7 +87,9 @@ def test_prototypes_are_not_misled_by_training_identities_that_are_numbered_apar
         assert result("run", figures, *recipe, "--splits", file)["mAP"] == direct["mAP"]
 
 
-@pytest.mark.parametrize("other", [("--crop",), ("--size", "16x16"), ("--lbp-points", 4), ("--mirror",)])
+@pytest.mark.parametrize(
+    "other", [("--crop", "--size", "128x64"), ("--size", "16x16"), ("--lbp-points", 4), ("--mirror",)]
+)
 def test_features_and_a_model_from_different_settings(figures, other):
     lbp = ("--descriptor", "lbp", "--lbp-cells", 2)
     gaussid("train", figures, *lbp, "--method", "pca", "-o", "model")

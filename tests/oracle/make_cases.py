@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 from unittest import mock
@@ -163,6 +164,7 @@ def main(folder):
     write_xqda(save)
     write_normalization(save)
     write_ranking(save)
+    shutil.copytree(Path(__file__).parents[1] / "fuzz/inputs", folder / "fuzz", dirs_exist_ok=True)
     (folder / "descriptors.json").write_text(json.dumps(cases))
 
 

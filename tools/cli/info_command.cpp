@@ -14,6 +14,7 @@ Outcome info_command(const Arguments& arguments) {
   Arguments lenient = arguments;
   lenient.dataset.partial_shards = true;
   auto [dataset, protocol] = open_inputs(lenient);
+  if (dataset.images && dataset.size() == 1) dataset.image(0);  // Any unknown file would pass for an image.
   if (!protocol.splits.empty()) adopt(dataset, protocol);
   return {describe(dataset, arguments.format)};
 }

@@ -96,6 +96,11 @@ Arguments parse_arguments(std::vector<std::string> words) {
   Program program(app, arguments);
   add_commands(program);
   try {
+    for (std::string& word : words) {
+      // CLI11 would take a file's name in brackets for a list.
+      std::error_code ignored;
+      if (word.starts_with('[') && word.ends_with(']') && std::filesystem::exists(word, ignored)) word.insert(0, "./");
+    }
     std::reverse(words.begin(), words.end());  // As CLI11 takes them.
     app.parse(words);
   } catch (const CLI::Success& request) {
