@@ -2,14 +2,17 @@
 
 Both sides start from gray images in memory, and end with each probe's identity. The generated set has TIMES (25) as
 many identities. A slow peer predicts 100 probes, and that time is scaled to all of them.
+A peer that has taken twice as long as the target allows is stopped, and the ratio is then a lower bound.
 """
 
 from __future__ import annotations
 
+import multiprocessing
 import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +71,8 @@ def ours(faces: Faces, **options: Any) -> tuple[float, Array]:
     return timed(identify)
 
 
-def opencv(faces: Faces, recognizer: Any) -> tuple[float, Array]:
+def opencv(faces: Faces, name: str, *options: int) -> tuple[float, Array]:
+    recognizer = getattr(cv2.face, f"{name}FaceRecognizer_create")(*options)
     training, _ = timed(lambda: recognizer.train(list(faces.gallery), faces.labels))
     probes = faces.probes[:SLOW_PROBES] if len(faces.probes) > 2 * SLOW_PROBES else faces.probes
     predicting, found = timed(lambda: np.array([recognizer.predict(probe)[0] for probe in probes]))
@@ -84,33 +88,46 @@ def scikit_learn(faces: Faces, method: Any, metric: str) -> tuple[float, Array]:
     return timed(identify)
 
 
+def within(seconds: float, peer: Callable[[], tuple[float, Array]]) -> tuple[float, Array] | None:
+    """Runs the peer in a process of its own, and gives up on it after that long."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(int)  # Its start-up does not count.
+        try:
+            return pool.apply_async(peer).get(seconds)
+        except multiprocessing.TimeoutError:
+            return None
+
+
 def compare(faces: Faces, chosen: list[str]) -> None:
-    face = cv2.face  # type: ignore[attr-defined,unused-ignore]
     pca = {"descriptor": "pixels", "method": "pca", "components": COMPONENTS}
     rivals: dict[str, tuple[dict[str, Any], Callable[[], tuple[float, Array]], int]] = {
-        "Eigenfaces": (pca, lambda: opencv(faces, face.EigenFaceRecognizer_create(COMPONENTS)), 5),
+        "Eigenfaces": (pca, partial(opencv, faces, "Eigen", COMPONENTS), 5),
         "Fisherfaces": (
             {"descriptor": "pixels", "method": "fisher"},
-            lambda: opencv(faces, face.FisherFaceRecognizer_create()),
+            partial(opencv, faces, "Fisher"),
             5,
         ),
         "LBPH": (
             {"descriptor": "lbp", "lbp_cells": 8, "method": "none"},
-            lambda: opencv(faces, face.LBPHFaceRecognizer_create()),
+            partial(opencv, faces, "LBPH"),
             5,
         ),
-        "PCA": (pca, lambda: scikit_learn(faces, PCA(COMPONENTS, random_state=0), "euclidean"), 2),
-        "ICA": (pca | {"method": "ica"}, lambda: scikit_learn(faces, FastICA(COMPONENTS, random_state=0), "cosine"), 2),
+        "PCA": (pca, partial(scikit_learn, faces, PCA(COMPONENTS, random_state=0), "euclidean"), 2),
+        "ICA": (pca | {"method": "ica"}, partial(scikit_learn, faces, FastICA(COMPONENTS, random_state=0), "cosine"), 2),
     }
-    repeats = range(5 if len(faces.gallery) <= 200 else 1)
+    small = len(faces.gallery) <= 2 * SLOW_PROBES
     for name, (options, peer, target) in rivals.items():
         if chosen and name not in chosen:
             continue
-        own, found = min((ours(faces, **options) for _ in repeats), key=lambda run: run[0])
-        theirs, peer_found = min((peer() for _ in repeats), key=lambda run: run[0])
-        right = [100 * np.mean(f[: len(peer_found)] == faces.labels[: len(peer_found)]) for f in (found, peer_found)]
-        label = f"{name}, {len(faces.gallery)} images: {own:.2f} s, rank-1 {right[0]:.1f} to {right[1]:.1f}"
-        show(label, theirs / own, least=target)
+        own, found = min((ours(faces, **options) for _ in range(5 if small else 1)), key=lambda run: run[0])
+        patience = max(2 * target * own, 10)
+        theirs = min((peer() for _ in range(3)), key=lambda run: run[0]) if small else within(patience, peer)
+        label = f"{name}, {len(faces.gallery)} images, {own:.3f} s"
+        if theirs is None:
+            show(f"{label}, peer stopped", patience / own, "x or more", least=target)
+            continue
+        right = [100 * np.mean(f[: len(theirs[1])] == faces.labels[: len(theirs[1])]) for f in (found, theirs[1])]
+        show(f"{label}, rank-1 {right[0]:.1f} to {right[1]:.1f}", theirs[0] / own, least=target)
 
 
 def main() -> None:
