@@ -113,7 +113,11 @@ def compare(faces: Faces, chosen: list[str]) -> None:
             5,
         ),
         "PCA": (pca, partial(scikit_learn, faces, PCA(COMPONENTS, random_state=0), "euclidean"), 2),
-        "ICA": (pca | {"method": "ica"}, partial(scikit_learn, faces, FastICA(COMPONENTS, random_state=0), "cosine"), 2),
+        "ICA": (
+            pca | {"method": "ica"},
+            partial(scikit_learn, faces, FastICA(COMPONENTS, random_state=0), "cosine"),
+            2,
+        ),
     }
     small = len(faces.gallery) <= 2 * SLOW_PROBES
     for name, (options, peer, target) in rivals.items():

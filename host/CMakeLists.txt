@@ -1,9 +1,7 @@
 # Dependencies point one way: pipeline, then the stages, then ../kernels, then core.
 function(gaussid_folder name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(sources)
-    gaussid_part(${name} ${sources} LIBRARIES ${ARGN})
-  endif()
+  gaussid_part(${name} ${sources} LIBRARIES ${ARGN})
 endfunction()
 
 gaussid_folder(core TBB::tbb)

@@ -30,6 +30,22 @@ int quota_in_cores() {
   return quota > 0 && period > 0 ? static_cast<int>(pieces(quota, period)) : 0;
 }
 
+template <class Work>
+void run_together(Index workers, const Work& work) {
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer cannot see how the system's oneTBB orders its tasks.
+  std::vector<std::jthread> others;
+  for (Index worker = 1; worker < workers; ++worker) others.emplace_back(work);
+  work();
+#else
+  tbb::this_task_arena::isolate([&] {
+    tbb::task_group group;
+    for (Index worker = 1; worker < workers; ++worker) group.run(work);
+    group.run_and_wait(work);
+  });
+#endif
+}
+
 }  // namespace
 
 int thread_count() {
@@ -82,11 +98,7 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
     }
     current_cancellation = earlier;
   };
-  tbb::this_task_arena::isolate([&] {
-    tbb::task_group group;
-    for (Index worker = 1; worker < workers; ++worker) group.run(work);
-    group.run_and_wait(work);
-  });
+  run_together(workers, work);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -54,12 +54,6 @@ std::vector<double> mean_row(MatrixView<T> rows) {
   return mean;
 }
 
-/// Where a position outside a row lands when the row is mirrored at its ends, again and again.
-inline Index mirrored_position(Index position, Index length) {
-  const Index folded = (position % (2 * length) + 2 * length) % (2 * length);
-  return std::min(folded, 2 * length - 1 - folded);
-}
-
 inline std::vector<Index> indices(Index count, Index first = 0) {
   std::vector<Index> all(count);
   for (Index i = 0; i < count; ++i) all[i] = first + i;

@@ -8,6 +8,7 @@
 #include "host/core/vectors.h"
 #include "host/face/face_describer.h"
 #include "kernels/algebra/algebra.h"
+#include "kernels/math/bicubic.h"
 
 namespace gaussid {
 namespace {
@@ -46,7 +47,7 @@ std::vector<Run> runs_along(Index length, const GaborOptions& options, double fr
         const double envelope = std::exp(-x * x / (2 * deviation * deviation)) / deviation;
         const double cosine = envelope * std::cos(k * x), sine = envelope * std::sin(k * x);
         for (Index n = 0; n < nodes.count; ++n) {
-          const Index column = mirrored_position(position(nodes.first + n) + offset, length) - first;
+          const Index column = math::mirrored_position(position(nodes.first + n) + offset, length) - first;
           weights(2 * wave * nodes.count + n, column) += cosine;
           weights((2 * wave + 1) * nodes.count + n, column) += sine;
         }

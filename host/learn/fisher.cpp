@@ -57,21 +57,41 @@ Matrix<T> divided_by_scatter(Algebra<T>& algebra, const CenteredRows& rows, Matr
   return result;
 }
 
+/// With more identities than dimensions, the eigenproblem is smaller among the dimensions, once S is whitened.
+template <class T>
+Matrix<T> directions_by_whitening(Algebra<T>& algebra, const CenteredRows& rows, double shrinkage,
+                                  const Components& components) {
+  const Matrix<T> offsets = weighted_offsets<T>(rows), scatter = rows.scatter(algebra, rows.cols());
+  factorize_shrunk<T>(algebra, scatter, rows, shrinkage);
+  algebra.divide(offsets, scatter, kTransposed);
+  Matrix<T> directions =
+      kept_eigenpairs<T>(algebra, algebra.product(offsets, kTransposed, offsets, kPlain), components).vectors;
+  algebra.divide(directions, scatter, kPlain);
+  return directions;
+}
+
+template <class T>
+Matrix<T> directions_by_identities(Algebra<T>& algebra, const CenteredRows& rows, double shrinkage,
+                                   const Components& components) {
+  const Matrix<T> offsets = weighted_offsets<T>(rows),
+                  divided = divided_by_scatter<T>(algebra, rows, offsets, shrinkage);
+  const EigenPairs<T> pairs =
+      kept_eigenpairs<T>(algebra, algebra.product(divided, kPlain, offsets, kTransposed), components);
+  for (Index i = 0; i < pairs.vectors.rows(); ++i) scale(pairs.vectors.row(i), 1 / std::sqrt(pairs.values[i]));
+  return algebra.product(pairs.vectors, kPlain, divided, kPlain);
+}
+
 /// Scaled so that the regularized covariance within identities becomes the identity.
 template <class T>
 Projection discriminants(const CenteredRows& rows, double shrinkage, Components components,
                          const ComputeOptions& compute) {
-  const auto algebra = rows.algebra<T>(compute);
-  const Matrix<T> offsets = weighted_offsets<T>(rows),
-                  divided = divided_by_scatter<T>(*algebra, rows, offsets, shrinkage);
-  const auto most = static_cast<int>(offsets.rows() - 1);
-  components.count = std::min(components.count.value_or(most), most);
-  const EigenPairs<T> pairs =
-      kept_eigenpairs<T>(*algebra, algebra->product(divided, kPlain, offsets, kTransposed), components);
-  for (Index i = 0; i < pairs.vectors.rows(); ++i) {
-    scale(pairs.vectors.row(i), std::sqrt(static_cast<double>(rows.rows()) / pairs.values[i]));
-  }
-  return projection_of<T>(algebra->product(pairs.vectors, kPlain, divided, kPlain), rows.mean());
+  const auto identities = static_cast<int>(rows.groups().sizes.size());
+  components.count = std::min(components.count.value_or(identities), identities - 1);
+  const auto solve = identities > rows.cols() ? directions_by_whitening<T> : directions_by_identities<T>;
+  const Matrix<T> directions = solve(*rows.algebra<T>(compute), rows, shrinkage, components);
+  scale(std::span(directions.data(), directions.rows() * directions.cols()),
+        std::sqrt(static_cast<double>(rows.rows())));
+  return projection_of<T>(directions, rows.mean());
 }
 
 Projection textbook_fisher(const FeatureRows& features, const Groups& groups, const Components& components,
@@ -82,7 +102,11 @@ Projection textbook_fisher(const FeatureRows& features, const Groups& groups, co
   const auto algebra = rows.algebra<double>(compute);
   const Components reduction{static_cast<int>(features.rows() - std::ssize(groups.sizes))};
   const Matrix<double> axes = principal_axes(*algebra, rows, reduction).vectors;
-  const RowsInMemory reduced(Matrix<float>::copy_of(algebra->product(rows.all<double>(), kPlain, axes, kTransposed)));
+  const Matrix<double> columns = rows.projected<double>(*algebra, axes);
+  const Matrix<float> values(columns.cols(), columns.rows());
+  for (Index i = 0; i < columns.rows(); ++i)
+    copy(MatrixView(columns.row(i).data(), columns.cols(), 1), values.col_range(i, 1));
+  const RowsInMemory reduced(values);
   const Projection inner = discriminants<double>({reduced, groups}, kTrace, components, compute);
   for (Index i = 0; i < inner.directions.rows(); ++i) scale_to_unit(inner.directions.row(i));
   return projection_of<double>(algebra->product(Matrix<double>::copy_of(inner.directions), kPlain, axes, kPlain),

@@ -7,8 +7,8 @@
 namespace gaussid {
 namespace {
 
-// Up to this size one step on the whole space is faster than iterating.
-constexpr Index kWholeSpace = 800;
+// Up to this many blocks, one step on the whole space is faster than iterating.
+constexpr Index kWholeSpaceBlocks = 8;
 
 template <class T>
 class Lanczos {
@@ -22,7 +22,8 @@ class Lanczos {
 
   EigenPairs<T> solve(double threshold, std::optional<int> most) {
     const Index n = problem_.size;
-    if (n <= kWholeSpace) {
+    const bool small = n <= kWholeSpaceBlocks * problem_.block;
+    if (small) {
       Matrix<T> identity(n, n);
       for (Index i = 0; i < n; ++i) identity(i, i) = 1;
       append(problem_.apply_b ? orthonormalized(identity, 0) : std::move(identity));
@@ -33,7 +34,7 @@ class Lanczos {
       const Range fresh{done, used_ - done};
       Matrix<T> remainder = step(fresh);
       done = used_;
-      const bool whole = n <= kWholeSpace || used_ == n;
+      const bool whole = small || used_ == n;
       // A block that shrinks has found an invariant subspace, which may lack copies of a repeated eigenvalue.
       const Index missing = whole ? 0 : problem_.block - extend(remainder);
       if (missing > 0) extend(random_rows(missing));

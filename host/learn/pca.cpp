@@ -7,20 +7,44 @@
 namespace gaussid {
 namespace {
 
-/// The eigenpairs of the rows' Gram matrix. For a few of many, the matrix itself would cost more than they do.
+// Relative to the size of the eigenproblem, up to this many eigenpairs are found faster by iteration.
+constexpr Index kFewOfMany = 12, kSmallestIterated = 400;
+
+bool are_few(const Components& components, Index size) {
+  return size > kSmallestIterated && components.count.value_or(size) * kFewOfMany <= size;
+}
+
+/// Empty if the matrix has fewer eigenvalues above rounding error than were asked for.
+template <class T>
+std::optional<EigenPairs<T>> iterated(Algebra<T>& algebra, Index size,
+                                      const std::function<void(MatrixView<T>)>& times_matrix, int count) {
+  EigenPairs<T> pairs = leading_eigenpairs<T>(algebra, {.size = size, .apply_a = times_matrix, .block = 32}, 0, count);
+  if (!(pairs.values.back() > kEigenvalueNoise<T> * pairs.values.front())) return std::nullopt;
+  return pairs;
+}
+
+template <class T>
+EigenPairs<T> scatter_eigenpairs(Algebra<T>& algebra, MatrixView<T> scatter, const Components& components) {
+  if (are_few(components, scatter.rows())) {
+    symmetrize(scatter);
+    const auto times_scatter = [&](MatrixView<T> block) {
+      copy<T>(algebra.product(block, kPlain, scatter, kPlain), block);
+    };
+    if (auto pairs = iterated<T>(algebra, scatter.rows(), times_scatter, *components.count)) return std::move(*pairs);
+  }
+  return kept_eigenpairs(algebra, scatter, components);
+}
+
+/// For a few of many, the Gram matrix itself would cost more than its eigenpairs do.
 template <class T>
 EigenPairs<T> gram_eigenpairs(Algebra<T>& algebra, MatrixView<const T> rows, const Components& components) {
-  constexpr Index kFewOfMany = 12, kSmallestIterated = 800;
-  const Index count = rows.rows();
-  if (count > kSmallestIterated && components.count.value_or(count) * kFewOfMany <= count) {
+  if (are_few(components, rows.rows())) {
     const auto times_gram = [&](MatrixView<T> block) {
       algebra.multiply(1, algebra.product(block, kPlain, rows, kPlain), kPlain, rows, kTransposed, 0, block);
     };
-    EigenPairs<T> pairs =
-        leading_eigenpairs<T>(algebra, {.size = count, .apply_a = times_gram, .block = 32}, 0, components.count);
-    if (pairs.values.back() > kEigenvalueNoise<T> * pairs.values.front()) return pairs;
+    if (auto pairs = iterated<T>(algebra, rows.rows(), times_gram, *components.count)) return std::move(*pairs);
   }
-  const Matrix<T> gram(count, count);
+  const Matrix<T> gram(rows.rows(), rows.rows());
   algebra.add_gram(1, rows, kPlain, gram);
   return kept_eigenpairs<T>(algebra, gram, components);
 }
@@ -34,7 +58,7 @@ Projection pca_in(const CenteredRows& rows, const Components& components, const 
 
 template <class T>
 EigenPairs<T> principal_axes(Algebra<T>& algebra, const CenteredRows& rows, const Components& components) {
-  if (rows.cols() <= rows.rows()) return kept_eigenpairs<T>(algebra, rows.scatter(algebra, rows.cols()), components);
+  if (rows.cols() <= rows.rows()) return scatter_eigenpairs<T>(algebra, rows.scatter(algebra, rows.cols()), components);
   const Matrix<T> centered = rows.all<T>();
   const auto held = algebra.hold(centered);
   EigenPairs<T> axes = gram_eigenpairs<T>(algebra, centered, components);

@@ -11,6 +11,13 @@ namespace gaussid::math {
 /// Added before truncating to a level. Exact halves are common, and must round up whatever the sum's last bits are.
 inline constexpr double kLevelRounding = 0.5 + 1e-9;
 
+/// Where a position outside a row lands when the row is mirrored at its ends, again and again.
+template <class Integer>
+GAUSSID_INLINE Integer mirrored_position(Integer position, Integer length) {
+  const Integer folded = (position % (2 * length) + 2 * length) % (2 * length);
+  return smaller(folded, 2 * length - 1 - folded);
+}
+
 /// Antialiased bicubic resampling of one axis: each output is a weighted run of taps() inputs.
 struct Bicubic {
   int source, target;
@@ -25,9 +32,8 @@ struct Bicubic {
     for (int t = 0; t < count; ++t) weights[t] = 0;
     double total = 0;
     for (int position = start; position < end; ++position) {
-      const int folded = (position % (2 * source) + 2 * source) % (2 * source);
       const double weight = cubic((center - position) * squeeze);
-      weights[smaller(folded, 2 * source - 1 - folded) - first] += weight;
+      weights[mirrored_position(position, source) - first] += weight;
       total += weight;
     }
     for (int t = 0; t < count; ++t) weights[t] /= total;

@@ -1,13 +1,12 @@
 // Resampling of one axis of an RGB image, in double precision: exact halves are common, and must round alike
 // everywhere.
 
+#include "kernels/math/bicubic.h"
 #include "kernels/simd/entry_points.h"
 #include "kernels/simd/vector.h"
 
 namespace gaussid::simd::GAUSSID_ISA {
 namespace {
-
-constexpr double kRounding = 0.5 + 1e-9;
 
 GAUSSID_INLINE std::uint8_t to_level(double shifted) {
   return static_cast<std::uint8_t>(math::smaller(math::larger(static_cast<int>(shifted), 0), 255));
@@ -19,7 +18,7 @@ GAUSSID_STAGE void resample_height(const ResampleJob& job) {
   const Index length = Index{3} * job.width;
   double* __restrict const sums = job.scratch;
   for (Index y = 0; y < job.outputs; ++y) {
-    for (Index i = 0; i < length; ++i) sums[i] = kRounding;
+    for (Index i = 0; i < length; ++i) sums[i] = math::kLevelRounding;
     for (int t = 0; t < job.taps; ++t) {
       const double weight = job.weights[y * job.taps + t];
       const std::uint8_t* __restrict const in = job.in + (job.first[y] + t) * length;
@@ -50,7 +49,7 @@ GAUSSID_STAGE void resample_width(const ResampleJob& job) {
           const Index output = math::smaller(start + x + k, job.outputs - 1);
           weights[k] = job.weights + output * job.taps;
           pixels[k] = row + Index{3} * job.first[output];
-          sum[k] = Pixel{} + kRounding;
+          sum[k] = Pixel{} + math::kLevelRounding;
         });
         for (Index t = 0; t < job.taps; ++t) {
           math::repeat(math::Fixed<kTogether>{},

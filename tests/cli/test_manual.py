@@ -19,7 +19,10 @@ def named_data(figures, in_scratch_folder):
     for path in figures.glob("*/*.jpg"):
         identity, shot, camera = int(path.name[:4]), path.stem[-1], "ab".index(path.parent.name[-1]) + 1
         part = "bounding_box_train" if identity <= 12 else "query" if shot == "0" else "bounding_box_test"
-        for copy in (f"Market-1501/{part}/{identity:04}_c{camera}s1_{shot}.jpg", f"people/{identity}/{camera}{shot}.jpg"):
+        for copy in (
+            f"Market-1501/{part}/{identity:04}_c{camera}s1_{shot}.jpg",
+            f"people/{identity}/{camera}{shot}.jpg",
+        ):
             Path(copy).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, copy)
     shutil.copy(figures / "cam_a/0001_0.jpg", "visitor.jpg")
@@ -37,7 +40,9 @@ def run_examples(page):
     if not result("info")["gpus"][1:]:
         script = re.sub(r"cuda:\d", "cpu", script)
     path = {"PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-e", "-c", script], env=os.environ | path, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        ["bash", "-e", "-c", script], env=os.environ | path, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     assert "rank-1" in done.stdout
 

@@ -42,7 +42,7 @@ def assert_same_up_to_sign(directions, expected, tolerance):
 
 
 # Through the covariance and the Gram matrix, each in double and single precision, and by iteration.
-@pytest.mark.parametrize("shape", [(200, 30), (30, 200), (3000, 200), (300, 2000), (900, 1000)])
+@pytest.mark.parametrize("shape", [(200, 30), (30, 200), (3000, 200), (300, 2000), (900, 1000), (1000, 500)])
 @pytest.mark.parametrize("components", [12, 0.9])
 def test_pca_agrees_with_scikit_learn(shape, components):
     values, labels = clusters(*shape)
@@ -80,7 +80,7 @@ def discriminants(values, labels, size, shrinkage):
     return scipy.linalg.eigh(means.T @ means, within)[1][:, ::-1].T[: labels.max()] @ axes.components_
 
 
-@pytest.mark.parametrize("shape", [(203, 30), (33, 200), (3003, 200), (303, 2000)])
+@pytest.mark.parametrize("shape", [(203, 6), (203, 30), (33, 200), (3003, 200), (303, 2000)])
 def test_fisher_solves_the_regularized_eigenproblem(shape):
     values, labels = clusters(*shape)
     expected = discriminants(values, labels, min(shape[0] - 1, shape[1]), 0.1)
