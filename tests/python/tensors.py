@@ -8,6 +8,7 @@ import numpy as np
 class Tensor:
     def __init__(self, values):
         self.values = np.asarray(values)
+        self.shape, self.dtype = self.values.shape, self.values.dtype
 
     def __dlpack__(self, **request):
         return self.values.__dlpack__(**request)
@@ -19,7 +20,7 @@ class Tensor:
 class GpuTensor(Tensor):
     """Says that it is on a GPU, and hands out its values only to one who asks for them on the host."""
 
-    device = "gpu 3"
+    device = "gpu 99"
 
     def __dlpack__(self, *, dl_device=None, **request):
         if dl_device != (1, 0):
@@ -27,7 +28,7 @@ class GpuTensor(Tensor):
         return super().__dlpack__(**request)
 
     def __dlpack_device__(self):
-        return 2, 3
+        return 2, 99
 
     def __array_namespace__(self):
         return sys.modules[__name__]

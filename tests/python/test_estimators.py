@@ -85,7 +85,7 @@ def test_a_projection_of_faces_is_the_trained_model(stage, options, people, pixe
 
 
 def test_pca_reconstructs_as_scikit_learns_does(pixels):
-    features = gaussid.Descriptor("lbp", face_options={"lbp_cells": 2}).fit_transform(pixels)
+    features = gaussid.Descriptor("lbp", face_options={"lbp_cells": 2}).fit_transform(iter(pixels))
     assert features.shape == (96, 4 * 256)
     ours, theirs = (
         pca.inverse_transform(pca.fit_transform(features)) for pca in (gaussid.PCA(5), PCA(5, svd_solver="full"))

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 from program import QUICK, oracle
-from tensors import Tensor
+from tensors import GpuTensor, Tensor
 
 
 def test_the_default_descriptor_is_the_oracles(people):
@@ -61,6 +61,30 @@ def test_an_array_gives_what_its_file_gives(pixels, quick):
     one_by_one = np.vstack([gaussid.extract(picture, **quick) for picture in pictures])
     assert_array_equal(gaussid.extract(pictures, **quick), one_by_one)
     assert_array_equal(gaussid.extract(np.stack([gray, gray]), **quick), one_by_one[[0, 0]])
+
+
+def test_gpu_tensors_that_need_the_host_come_back_to_their_gpu(pixels, quick):
+    deep = pixels.astype(np.uint16) * 257
+    for images, options in (
+        (GpuTensor(pixels), {"device": "cpu"}),
+        (GpuTensor(pixels), {}),
+        (GpuTensor(deep), {}),
+        (list(map(GpuTensor, pixels)), {}),
+    ):
+        rows = gaussid.extract(images, **options, **quick)
+        assert isinstance(rows, GpuTensor)
+        assert_array_equal(rows.values, gaussid.extract(pixels, **quick))
+
+
+def test_cuda_tensors_stay_on_their_gpu(figures, pixels):
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    batch = torch.from_numpy(pixels).cuda().permute(0, 3, 1, 2).contiguous()
+    for call in (gaussid.extract, gaussid.train(figures).embed):
+        rows, expected = call(batch), call(pixels, device="cpu")
+        assert rows.device == batch.device
+        assert np.linalg.norm(rows.cpu().numpy() - expected) < 1e-2 * np.linalg.norm(expected)
 
 
 def test_no_images_give_no_rows():

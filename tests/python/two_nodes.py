@@ -30,13 +30,13 @@ def writers():
             continue
 
 
-def kill_a_worker(seen):
+def kill_a_worker(nodes):
     """Once both nodes have been at work."""
     while True:
         for worker in writers():
             raylet = Path(f"/proc/{worker}/stat").read_text().rpartition(")")[2].split()[1]
-            seen["nodes"].add(raylet)
-            if len(seen["nodes"]) == 2:
+            nodes.add(raylet)
+            if len(nodes) == 2:
                 os.kill(worker, signal.SIGKILL)
                 return
         time.sleep(0.01)
@@ -49,15 +49,16 @@ def main(images, model):
             num_cpus=1, object_store_memory=100 << 20, include_dashboard=False, node_ip_address="127.0.0.1"
         )
     ray.init(cluster.address, _node_ip_address="127.0.0.1")
-    seen = {"nodes": set()}
-    threading.Thread(target=kill_a_worker, args=(seen,), daemon=True).start()
+    ray.data.DataContext.get_current().wait_for_min_actors_s = 300  # Or one node might do it all.
+    nodes = set()
+    threading.Thread(target=kill_a_worker, args=(nodes,), daemon=True).start()
     first = gaussid.cluster.extract(images, output="shards", model=model, shards=4, device="cpu")
 
     Path("shards/part-00002-of-00004").rename("lost")
     second = gaussid.cluster.extract(images, output="shards", model=model, shards=4, device="cpu", skip_finished=True)
 
     exec(Path("example.py").read_text(), {})
-    Path("outcome.json").write_text(json.dumps({"nodes": len(seen["nodes"]), "first": first, "second": second}))
+    Path("outcome.json").write_text(json.dumps({"nodes": len(nodes), "first": first, "second": second}))
     ray.shutdown()
     cluster.shutdown()
 

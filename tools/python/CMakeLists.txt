@@ -8,8 +8,9 @@ add_library(gaussid_python_support OBJECT native/in_memory.cpp native/keywords.c
 target_link_libraries(gaussid_python_support PRIVATE gaussid_internal CLI11::CLI11 Eigen3::Eigen)
 
 file(GLOB bindings CONFIGURE_DEPENDS native/bind_*.cpp)
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)  # nanobind's own sources are not ours to lint.
 nanobind_add_module(gaussid_python NB_SUPPRESS_WARNINGS native/call.cpp native/module.cpp ${bindings})
-set_target_properties(gaussid_python PROPERTIES OUTPUT_NAME _core
+set_target_properties(gaussid_python PROPERTIES OUTPUT_NAME _core EXPORT_COMPILE_COMMANDS ON
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/gaussid)
 
 # An OpenBLAS of the module's own, hidden within it: gaussid holds it to one thread, and NumPy may use the system's.

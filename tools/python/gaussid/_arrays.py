@@ -35,7 +35,7 @@ def on_host(values: ArrayLike) -> NDArray[Any]:
     elif hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
         values = np.from_dlpack(values)
     array = np.asarray(values)
-    return np.require(array, array.dtype.newbyteorder("="), "A")
+    return np.require(array, None if array.dtype.isnative else array.dtype.newbyteorder(), "A")
 
 
 def placed_like(given: ArrayLike, result: NDArray[Any]) -> Any:

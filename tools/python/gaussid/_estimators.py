@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._arrays import ArrayLike, Floats, on_host, placed_like
+from ._arrays import ArrayLike, Floats, is_on_gpu, on_host, placed_like
 from ._errors import Error
 from ._features import extract
 from ._inputs import Images, descriptor_kind, feature_dataset, foreign_kind, gathered, image_dataset, layout_of
@@ -69,7 +69,11 @@ class Descriptor(ClassNamePrefixFeaturesOutMixin, Transformer):  # type: ignore[
 
     def transform(self, X: Images) -> Floats:
         size = self.size or getattr(self, "settings_", {}).get("size")
-        return placed_like(X, extract(self._images(X), **{**self._options(), "size": size}))
+        return extract(X if is_on_gpu(X) else self._images(X), **{**self._options(), "size": size})
+
+    def fit_transform(self, X: Images, y: ArrayLike = None) -> Floats:
+        images = list(X) if isinstance(X, Iterator) else X  # Such as Path.glob's, which can be read only once.
+        return self.fit(images).transform(images)
 
     def _options(self) -> dict[str, Any]:
         options = self.get_params()

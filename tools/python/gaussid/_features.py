@@ -1,6 +1,7 @@
 from typing import Any
 
 from ._arrays import Floats, placed_like
+from ._device import rows_on_gpu
 from ._inputs import Images, gathered, image_dataset
 from ._native import Path, core, parse
 
@@ -11,7 +12,10 @@ def extract(images: Images, descriptor: str | None = None, device: str | None = 
     Arrays are RGB or gray, and uint8 or uint16. A feature folder, or a folder of shards, gives its stored rows.
     With `skip_unreadable=True`, the row of an image that cannot be read is NaN.
     """
-    parsed = parse({"descriptor": descriptor, "device": device, **options}, "descriptor", "dataset")
+    options |= {"descriptor": descriptor, "device": device}
+    if (rows := rows_on_gpu(images, None, options)) is not None:
+        return rows
+    parsed = parse(options, "descriptor", "dataset")
     return placed_like(images, image_dataset(gathered(images), parsed).rows(None, parsed))
 
 

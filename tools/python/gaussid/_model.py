@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from ._arrays import ArrayLike, Floats, labels, matrix, placed_like
+from ._device import rows_on_gpu
 from ._errors import Error
 from ._inputs import Images, are_features, are_paths, feature_dataset, gathered, image_dataset
 from ._native import Path, core, parse
@@ -26,6 +27,8 @@ class Model:
 
     def embed(self, images: Images, **options: Any) -> Floats:
         """Compact vectors of images, or of a matrix of features such as `extract` returns."""
+        if (rows := rows_on_gpu(images, self._native, options)) is not None:
+            return rows
         parsed, items = parse(options, "dataset"), gathered(images)
         return placed_like(images, self._dataset(items, parsed).rows(self._native, parsed))
 

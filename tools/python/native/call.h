@@ -18,6 +18,7 @@ using cli::Arguments;
 using HostArray = nb::ndarray<nb::ro, nb::device::cpu>;
 
 void bind_datasets(nb::module_& module);
+void bind_device(nb::module_& module);
 void bind_gallery(nb::module_& module);
 void bind_matching(nb::module_& module);
 void bind_models(nb::module_& module);

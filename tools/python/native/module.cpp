@@ -57,5 +57,6 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_models(module);
   bind_matching(module);
   bind_gallery(module);
+  bind_device(module);
   bind_spd(module);
 }
