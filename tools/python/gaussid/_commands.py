@@ -1,7 +1,6 @@
 """The program's commands as functions, which return what `--json` prints."""
 
 import json
-import os
 from typing import Any
 
 from ._errors import Error
@@ -13,9 +12,7 @@ def command(name: str, /, *inputs: Path, **options: Any) -> dict[str, Any]:
 
     Where the program would exit with status 3, the result's "skipped" is above 0 and each image is named in a warning.
     """
-    # The parser would take a word in brackets for a list.
-    paths = [f"./{p}" if p.startswith("[") and os.path.exists(p) else p for p in map(os.fsdecode, inputs)]
-    output, failure = core.execute([*name.split(), "--json", *words(options), *(["--", *paths] if paths else [])])
+    output, failure = core.execute([*name.split(), "--json", *words(options), *(["--", *inputs] if inputs else [])])
     if failure:
         raise Error(f"{failure}\n{output.decode()}")
     return json.loads(output)
