@@ -16,11 +16,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import gaussid
 import peers
 from common import PROGRAM, measure, timed
 from common import gaussid as program
-
-import gaussid
 
 FACE = {"descriptor": "pixels", "size": "32x16"}
 OUTPUT = "output"

@@ -17,13 +17,12 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import gaussid
 import numpy as np
 from common import Array, show, timed
 from scipy import ndimage
 from sklearn.decomposition import PCA, FastICA
 from sklearn.neighbors import KNeighborsClassifier
-
-import gaussid
 
 SLOW_PROBES = 100
 COMPONENTS = 80

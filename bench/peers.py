@@ -1,4 +1,4 @@
-"""What users would run in gaussid's place, for breadth.py. Each gives its seconds on the inputs in the working folder."""
+"""What users would run in gaussid's place. Each gives its seconds on the inputs that breadth.py has made."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def descriptor(name: str) -> Callable[[], float] | None:
             "lbp": lbp,
             "gabor": gabor_by_fft(gray(paths[0]).shape),
         }
-        describe = describers.get(name, lambda path: oracle_rows([path], name))
+        describe: Callable[[str], object] = describers.get(name, lambda path: oracle_rows([path], name))
         some = paths[: 100 if name in describers else 5]
         # As if it scaled perfectly over the cores, and wrote nothing.
         return timed(lambda: [describe(path) for path in some])[0] * len(paths) / len(some) / CORES
