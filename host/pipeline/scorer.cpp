@@ -25,8 +25,9 @@ class RowDistances final : public Distances {
       const Matrix<float> row(1, gallery());
       for (Index query = range.first; query < range.end(); ++query) {
         rows_->read({&query, 1}, row);
-        if (std::isnan(squared_norm(row.row(0))))
-          throw Error(fmt::format("row {} of the distances holds a NaN", query));
+        int not_numbers = 0;  // Without an early exit, it vectorizes.
+        for (const float value : row.row(0)) not_numbers |= static_cast<int>(std::isnan(value));
+        if (not_numbers != 0) throw Error(fmt::format("row {} of the distances holds a NaN", query));
         visit(query, row.row(0));
       }
     });

@@ -8,9 +8,9 @@ namespace {
 
 TEST(Parsers, ReadOrRefuseTheFuzzersSeedsAndFindings) {
   int inputs = 0;
-  for (const fs::path folder : fs::directory_iterator(case_file("fuzz"))) {
-    for (const fs::path input : fs::directory_iterator(folder)) {
-      EXPECT_NO_THROW(feed_parser(folder.filename().native(), read_file(input))) << input;
+  for (const fs::directory_entry& folder : fs::directory_iterator(case_file("fuzz"))) {
+    for (const fs::directory_entry& input : fs::directory_iterator(folder)) {
+      EXPECT_NO_THROW(feed_parser(folder.path().filename().native(), read_file(input.path()))) << input.path();
       ++inputs;
     }
   }

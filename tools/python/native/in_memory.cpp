@@ -77,6 +77,10 @@ void read_as(const Strided& matrix, std::span<const Index> rows, FloatRows out) 
     for (Index i = 0; i < out.rows(); ++i) {
       const T* from = static_cast<const T*>(matrix.data) + rows[i] * matrix.steps[0] + first * across;
       float* to = &out(i, first);
+      if (std::is_same_v<T, float> && across == 1) {
+        std::memcpy(to, from, count * sizeof(float));
+        continue;
+      }
       for (Index j = 0; j < count; ++j) to[j] = static_cast<float>(from[j * across]);
     }
   }
