@@ -3,6 +3,7 @@
 The inputs are generated figures: a tenth of IMAGES (1,280), IMAGES, and ten times IMAGES. Words choose rows by name.
 A row's gap is the worst of three ratios, each 1 where all is well: its growth from the usual size to ten times that,
 over its job's; its slowest interface over its fastest on the large input; and twice its time over its peer's.
+The peers are Python that writes no files, so growth and the lead over them are taken through Python.
 """
 
 from __future__ import annotations
@@ -95,7 +96,7 @@ def jobs() -> list[Job]:
 
 
 def prepare(images: int) -> None:
-    gaussid.command("synthesize", output="images", identities=max(images // 8, 2), shots=4)
+    gaussid.command("synthesize", output="images", identities=max(images // 8, 4), shots=4)
     gaussid.command("extract", "images", output="pixels", **FACE)
     gaussid.command("train", "pixels", output="model", method="pca", components=128)
     for view in "ab":
@@ -122,13 +123,13 @@ def main() -> None:
             prepare(images)
             for job in chosen:
                 ways = [job.through_program, job.through_cpp, job.through_python]
-                timers = [job.through_cpp, *([job.peer] if job.peer else [])] if images == usual else ways
+                timers = [job.through_python, *([job.peer] if job.peer else [])] if images == usual else ways
                 seconds[job.name, images] = [best_of(timer) for timer in timers]
 
     rows = []
     for job in chosen:
         small, (own, *peer), large = (seconds[job.name, images] for images in (usual // 10, usual, 10 * usual))
-        growth, lead = large[1] / own / 10**job.power, peer[0] / own if peer else None
+        growth, lead = large[2] / own / 10**job.power, peer[0] / own if peer else None
         gap, cause = max((growth, "growth"), (max(large) / min(large), "interfaces"), (2 / lead if lead else 0, "peer"))
         times = "".join(f"{1e3 * time:9.0f}" for time in (*small, *large))
         rows.append((gap, f"{job.name:<18}{times}{growth:8.2f}{f'{lead:.1f}' if lead else '':>8}{gap:7.2f} {cause}"))

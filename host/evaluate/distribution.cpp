@@ -84,8 +84,9 @@ void Tally::add(std::span<const float> values) {
       std::unique_ptr<Page>& page = pages_[bin / kPageBins];
       if (!page) [[unlikely]]
         page = std::make_unique<Page>();
-      if (++(*page)[bin % kPageBins] == 0) [[unlikely]]
-        overflows_.push_back(bin);
+      Page& counts = *page;
+      if (++counts.low[bin % kPageBins] == 0) [[unlikely]]
+        ++counts.wraps[bin % kPageBins];
     }
   }
 }
@@ -113,11 +114,11 @@ void Tally::absorb(Tally& other) {
     if (!pages_[p]) pages_[p] = std::move(other.pages_[p]);
     if (!other.pages_[p]) continue;
     for (std::uint32_t i = 0; i < kPageBins; ++i) {
-      const std::uint32_t more = (*other.pages_[p])[i];
-      if (((*pages_[p])[i] += more) < more) overflows_.push_back(p * kPageBins + i);
+      const Index count = pages_[p]->count(i) + other.pages_[p]->count(i);
+      pages_[p]->low[i] = static_cast<std::uint8_t>(count % 256);
+      pages_[p]->wraps[i] = static_cast<std::uint32_t>(count / 256);
     }
   }
-  overflows_.insert(overflows_.end(), other.overflows_.begin(), other.overflows_.end());
   for (const auto& [value, count] : other.exact_) exact_[value] += count;
   other = {};
 }
@@ -133,10 +134,9 @@ Distribution Tally::distribution() const {
     const float value = value_of(bin << kDroppedBits);
     if (!std::isnan(value) && !replaced.contains(bin)) counts.emplace_back(value, count);
   };
-  for (const std::uint32_t bin : overflows_) take(bin, Index{1} << 32U);
   for (std::uint32_t p = 0; p < pages_.size(); ++p) {
     for (std::uint32_t i = 0; pages_[p] && i < kPageBins; ++i) {
-      if ((*pages_[p])[i] > 0) take(p * kPageBins + i, (*pages_[p])[i]);
+      if (const Index count = pages_[p]->count(i); count > 0) take(p * kPageBins + i, count);
     }
   }
   return Distribution(std::move(counts));

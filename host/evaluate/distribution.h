@@ -55,10 +55,15 @@ class Tally {
 
  private:
   static constexpr std::uint32_t kPageBins = 1 << 16;
-  using Page = std::array<std::uint32_t, kPageBins>;
+  /// Counts go up in single bytes, so that those in use stay in the cache.
+  struct Page {
+    std::array<std::uint8_t, kPageBins> low;
+    std::array<std::uint32_t, kPageBins> wraps;
+
+    Index count(std::uint32_t bin) const { return Index{wraps[bin]} * 256 + low[bin]; }
+  };
 
   std::array<std::unique_ptr<Page>, 512> pages_;  ///< For each sign and exponent that occurs.
-  std::vector<std::uint32_t> overflows_;          ///< A bin, for each time that its count wrapped around.
   std::map<float, Index> exact_;
 };
 

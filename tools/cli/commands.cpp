@@ -1,5 +1,7 @@
 #include "tools/cli/commands.h"
 
+#include <malloc.h>
+
 #include <csignal>
 
 #include "tools/cli/terminal.h"
@@ -33,6 +35,9 @@ Outcome execute(const Arguments& arguments) {
 
 int run_program(std::vector<std::string> words) {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails a write, as a full disk does.
+  // Else glibc returns each image's buffers to the system, and the next image faults them in again.
+  mallopt(M_MMAP_THRESHOLD, 24 << 20);
+  mallopt(M_TRIM_THRESHOLD, 48 << 20);
   try {
     Arguments arguments = parse_arguments(std::move(words));
     arguments.job.compute.monitor = terminal_monitor();
