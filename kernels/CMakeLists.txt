@@ -14,6 +14,11 @@ function(gaussid_instruction_set name vector_bytes)
   target_compile_options(gaussid_simd_${name} PRIVATE -O2 -ftree-vectorize -ffp-contract=fast -Wno-psabi ${ARGN})
 endfunction()
 
+if(GAUSSID_SANITIZE)
+  # Instrumented, this fully inlined file takes many minutes to compile for each instruction set.
+  set_source_files_properties(simd/describe.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()
+
 gaussid_instruction_set(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   gaussid_instruction_set(avx2 32 -mavx2 -mfma)

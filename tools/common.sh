@@ -8,7 +8,7 @@ BUILD_PACKAGES=(g++ ccache cmake ninja-build pkg-config libcli11-dev libcsv-dev 
 TEST_PACKAGES=(ca-certificates chromium dpkg-dev file git iproute2 libbenchmark-dev libgmock-dev libgtest-dev
   librapidcheck-dev python3-dev python3-venv)
 # The wheel and the install from git build the library again, and find it in the cache.
-export CCACHE_BASEDIR=$PWD
+export CCACHE_BASEDIR=$PWD CCACHE_SLOPPINESS=locale
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

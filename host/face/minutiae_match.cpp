@@ -195,7 +195,7 @@ class Matcher {
       Index nearest = -1;
       for (const Index i : nearby_[cell_of(point.imag()) * kGridSide + cell_of(point.real())]) {
         const bool free = taken_[i] == 0, parallel = local_.direction.holds(query_.directions[i], direction);
-        const float gap = squared(query_.points[i] - point) + (free & parallel ? 0 : INFINITY);
+        const float gap = squared(query_.points[i] - point) + ((free & parallel) ? 0 : INFINITY);
         nearest = gap < least ? i : nearest;
         least = std::min(least, gap);
       }
