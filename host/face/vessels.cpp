@@ -5,6 +5,7 @@
 
 #include "gaussid/error.h"
 #include "gaussid/gray.h"
+#include "host/core/ranges.h"
 #include "host/core/vectors.h"
 #include "host/face/minutiae_match.h"
 #include "host/face/vessel_stages.h"
@@ -94,20 +95,16 @@ Image overlay(const Stages& stages) {
 }  // namespace
 
 void validate(const VesselOptions& options) {
-  const auto require = [](const char* name, double value, double low, double high) {
-    if (value >= low && value <= high) return;
-    throw OptionError(fmt::format("vessel {} is {}, but must be from {} to {}", name, value, low, high));
-  };
-  require("steps", options.steps, 0, 1000);
-  require("edge", options.edge, 0.001, 1000);
-  require("radius", options.radius, 1, 50);
-  require("threshold", options.threshold, 0, 100);
-  require("minutiae", options.minutiae, 1, 1024);
-  require("neighbors", options.neighbors, 1, kMostNeighbors);
-  require("distance_tolerance", options.distance_tolerance, 0.5, 25);
-  require("direction_tolerance", options.direction_tolerance, 1, 180);
-  require("bearing_tolerance", options.bearing_tolerance, 1, 180);
-  require("turn_tolerance", options.turn_tolerance, 1, 180);
+  require_range<double>("vessel steps", options.steps, 0, 1000);
+  require_range<double>("vessel edge", options.edge, 0.001, 1000);
+  require_range<double>("vessel radius", options.radius, 1, 50);
+  require_range<double>("vessel threshold", options.threshold, 0, 100);
+  require_range<double>("vessel minutiae", options.minutiae, 1, 1024);
+  require_range<double>("vessel neighbors", options.neighbors, 1, kMostNeighbors);
+  require_range<double>("vessel distance_tolerance", options.distance_tolerance, 0.5, 25);
+  require_range<double>("vessel direction_tolerance", options.direction_tolerance, 1, 180);
+  require_range<double>("vessel bearing_tolerance", options.bearing_tolerance, 1, 180);
+  require_range<double>("vessel turn_tolerance", options.turn_tolerance, 1, 180);
 }
 
 Index vessel_row_length(const VesselOptions& options) { return row_length(options.minutiae); }

@@ -6,6 +6,7 @@
 
 #include "gaussid/error.h"
 #include "gaussid/gray.h"
+#include "host/core/ranges.h"
 #include "host/core/vectors.h"
 #include "host/fuse/image_wavelet.h"
 
@@ -44,9 +45,7 @@ float pca_weight(std::span<const float> first, std::span<const float> second) {
 
 void validate(const ImageFusionOptions& options) {
   constexpr int kMostLevels = 12;
-  if (options.levels < 1 || options.levels > kMostLevels) {
-    throw OptionError(fmt::format("levels is {}, but must be from 1 to {}", options.levels, kMostLevels));
-  }
+  require_range("levels", options.levels, 1, kMostLevels);
 }
 
 Matrix<float> fuse_levels(Matrix<float> visible, Matrix<float> thermal, const ImageFusionOptions& options) {
