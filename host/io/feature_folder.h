@@ -8,7 +8,7 @@
 
 #include "gaussid/dataset.h"
 #include "host/core/parallel.h"
-#include "host/io/file.h"
+#include "host/io/folder_draft.h"
 
 namespace gaussid {
 
@@ -36,7 +36,7 @@ bool has_unfinished_extraction(const std::string& folder);
 class FeatureWriter {
  public:
   /// The rows are those `samples` of the dataset.
-  FeatureWriter(std::string folder, const Dataset& dataset, Range samples, FeatureKind kind, Index cols,
+  FeatureWriter(const std::string& folder, const Dataset& dataset, Range samples, FeatureKind kind, Index cols,
                 ShardInfo place);
   ~FeatureWriter();
   FeatureWriter(const FeatureWriter&) = delete;
@@ -58,13 +58,14 @@ class FeatureWriter {
   std::uint64_t record_checksums(std::span<const Index> rows, ConstFloatRows values);
   void close_gaps() const;
 
-  std::string folder_;
+  FolderDraft draft_;
   const Dataset& dataset_;
   Range samples_;
   FeatureKind kind_;
   Index cols_;
   ShardInfo place_;
-  File journal_, features_;
+  std::optional<File> journal_;  ///< Closed by commit().
+  File features_;
   std::vector<std::uint64_t> row_checksums_;
   std::mutex mutex_;
   std::map<Index, std::string> unreadable_;

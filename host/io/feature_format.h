@@ -17,16 +17,6 @@ inline constexpr const char* kImages = "images.csv";
 inline constexpr const char* kSkipped = "skipped.csv";
 inline constexpr const char* kMeta = "meta.json";
 
-// A new version is written in kDraft. Renaming that to kCommitted is the one step at which it replaces the old one;
-// its files then move up one by one, and until they have, readers find them there.
-inline constexpr const char* kDraft = ".partial";
-inline constexpr const char* kCommitted = ".committed";
-
-inline std::string current_file(const std::string& folder, const char* name) {
-  const fs::path moving = fs::path(folder) / kCommitted / name;
-  return fs::exists(moving) ? moving : fs::path(folder) / name;
-}
-
 inline std::uint64_t row_checksum(std::span<const float> row) { return checksum(row.data(), row.size_bytes()); }
 
 /// Covers the values and each row's name, but not the labels, which users may correct.

@@ -43,14 +43,14 @@ void restore_splits(const Json& splits, Dataset& dataset) {
 }  // namespace
 
 bool is_feature_folder(const std::string& folder) {
-  const std::string meta = format::current_file(folder, format::kMeta);
+  const std::string meta = kFeatureDraft.current_file(folder, format::kMeta);
   return fs::is_regular_file(meta) && read_start(meta, 256).find(format::kName) != std::string::npos;
 }
 
-bool has_unfinished_extraction(const std::string& folder) { return fs::exists(fs::path(folder) / format::kDraft); }
+bool has_unfinished_extraction(const std::string& folder) { return fs::exists(fs::path(folder) / kFeatureDraft.draft); }
 
 StoredFeatures open_feature_folder(const std::string& folder) {
-  const std::string meta_path = format::current_file(folder, format::kMeta);
+  const std::string meta_path = kFeatureDraft.current_file(folder, format::kMeta);
   return reading_json(meta_path, [&] {
     const Json meta = Json::parse(read_file(meta_path));
     check_format(meta, folder, format::kName, format::kVersion);
@@ -58,8 +58,8 @@ StoredFeatures open_feature_folder(const std::string& folder) {
                            .layout = "feature folder",
                            .protocol = meta.at("protocol"),
                            .multi_shot = meta.at("multi_shot"),
-                           .samples = read_labels(format::current_file(folder, format::kImages)),
-                           .features = open_npy(format::current_file(folder, format::kFeatures)),
+                           .samples = read_labels(kFeatureDraft.current_file(folder, format::kImages)),
+                           .features = open_npy(kFeatureDraft.current_file(folder, format::kFeatures)),
                            .kind = feature_kind_from(meta.at("settings")),
                            .skipped = meta.at("skipped")},
                           {{meta.at("shard").at("index"), meta.at("shard").at("count")}, meta.at("shard").at("job")}};

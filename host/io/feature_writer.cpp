@@ -4,7 +4,6 @@
 #include "host/io/boxes.h"
 #include "host/io/feature_folder.h"
 #include "host/io/feature_format.h"
-#include "host/io/image_files.h"
 #include "host/io/manifest.h"
 #include "host/io/npy.h"
 #include "host/io/settings_json.h"
@@ -28,30 +27,21 @@ void for_each_run(std::span<const Index> rows, const std::function<void(Range)>&
   }
 }
 
-void finish_commit(const fs::path& folder) {
-  const fs::path committed = folder / format::kCommitted;
-  if (!fs::exists(committed)) return;
-  for (const char* name : {format::kSkipped, format::kFeatures, format::kImages, format::kMeta}) {
-    if (fs::exists(committed / name)) fs::rename(committed / name, folder / name);
+void make_way(const fs::path& folder, const fs::path& committed) {
+  fs::remove(committed / kJournal);
+  // An empty list stands for none, and takes an earlier run's away.
+  if (fs::exists(committed / format::kSkipped) && fs::is_empty(committed / format::kSkipped)) {
+    for (const fs::path& place : {folder, committed}) fs::remove(place / format::kSkipped);
   }
-  // An empty list takes the place of an earlier run's.
-  if (fs::exists(folder / format::kSkipped) && fs::is_empty(folder / format::kSkipped))
-    fs::remove(folder / format::kSkipped);
-  File::open(folder).sync();
-  fs::remove_all(committed);
 }
 
 void check_destination(const std::string& folder, const Shard& shard) {
-  if (!fs::exists(folder)) return;
-  if (!fs::is_directory(folder)) throw Error(folder + ": it is a file, and is left alone; name a new or empty folder");
   if (!is_feature_folder(folder)) {
-    FolderEntries entries = list_folder(folder);
-    std::erase(entries.folders, "lost+found");
-    if (entries.files.empty() && entries.folders.empty()) return;
+    if (is_unused(folder, kFeatureDraft)) return;
     throw Error(folder +
                 ": it holds something other than gaussid's features, and is left alone; name a new or empty folder");
   }
-  const Json meta = Json::parse(read_file(format::current_file(folder, format::kMeta)), nullptr, false);
+  const Json meta = Json::parse(read_file(kFeatureDraft.current_file(folder, format::kMeta)), nullptr, false);
   if (meta.is_discarded()) return;
   reading_json(folder, [&] {
     check_format(meta, folder, format::kName, format::kVersion);
@@ -62,23 +52,10 @@ void check_destination(const std::string& folder, const Shard& shard) {
   });
 }
 
-File lock_draft(const std::string& folder, const Shard& shard) {
-  check_destination(folder, shard);
-  const fs::path draft = fs::path(folder) / format::kDraft,
-                 committing = fs::path(folder) / format::kCommitted / kJournal;
-  fs::create_directories(draft);
-  File journal = File::open_for_writing(draft / kJournal);
-  if (!journal.try_lock() || (fs::exists(committing) && !File::open_for_writing(committing).try_lock())) {
-    throw Error(folder + ": another process is writing it");
-  }
-  finish_commit(folder);
-  return journal;
-}
-
 /// Writes a long text in pieces.
 class TextFile {
  public:
-  explicit TextFile(const fs::path& path) : file_(File::open_for_writing(path)) { file_.resize(0); }
+  explicit TextFile(const fs::path& path) : file_(File::open_for_writing(path)) { file_->resize(0); }
 
   std::string& text() {
     if (text_.size() > 1 << 20) flush();
@@ -87,40 +64,39 @@ class TextFile {
 
   void close() {
     flush();
-    file_.sync();
+    file_->sync();
+    file_.reset();
   }
 
  private:
   void flush() {
-    file_.write(written_, text_);
+    file_->write(written_, text_);
     written_ += std::ssize(text_);
     text_.clear();
   }
 
-  File file_;
+  std::optional<File> file_;
   std::string text_;
   Index written_ = 0;
 };
 
 }  // namespace
 
-FeatureWriter::FeatureWriter(std::string folder, const Dataset& dataset, Range samples, FeatureKind kind, Index cols,
-                             ShardInfo place)
-    : folder_(std::move(folder)),
+FeatureWriter::FeatureWriter(const std::string& folder, const Dataset& dataset, Range samples, FeatureKind kind,
+                             Index cols, ShardInfo place)
+    : draft_(folder, {kFeatureDraft, make_way, /*resumable=*/true}, [&] { check_destination(folder, place.shard); }),
       dataset_(dataset),
       samples_(samples),
       kind_(std::move(kind)),
       cols_(cols),
       place_(std::move(place)),
-      journal_(lock_draft(folder_, place_.shard)),
-      features_(File::open_for_writing(fs::path(folder_) / format::kDraft / format::kFeatures)),
+      journal_(File::open_for_writing(draft_.path() / kJournal)),
+      features_(File::open_for_writing(draft_.path() / format::kFeatures)),
       row_checksums_(samples.count) {}
 
 FeatureWriter::~FeatureWriter() {
   std::error_code ignored;
-  if (journal_.try_lock() && fs::is_empty(journal_.path(), ignored)) {
-    fs::remove_all(fs::path(folder_) / format::kDraft, ignored);
-  }
+  if (fs::is_empty(draft_.path() / kJournal, ignored)) draft_.discard();
 }
 
 Index FeatureWriter::offset_of(Index row) const { return kNpyHeaderBytes + row * cols_ * Index{sizeof(float)}; }
@@ -133,7 +109,7 @@ std::uint64_t FeatureWriter::record_checksums(std::span<const Index> rows, Const
 
 bool FeatureWriter::reuse(Index batch, std::span<const Index> rows, std::uint64_t key) {
   JournalEntry entry;
-  if (journal_.read_some(batch * Index{sizeof entry}, &entry, sizeof entry) == 0 || entry.key != key) return false;
+  if (journal_->read_some(batch * Index{sizeof entry}, &entry, sizeof entry) == 0 || entry.key != key) return false;
   const Matrix<float> values(std::ssize(rows), cols_);
   bool whole = true;
   for_each_run(rows, [&](Range run) {
@@ -153,7 +129,7 @@ void FeatureWriter::write(Index batch, std::span<const Index> rows, std::uint64_
   });
   const JournalEntry entry{key, record_checksums(rows, values)};
   // A batch with a gap gets no entry: doing it again finds the gap again.
-  if (unreadable.empty()) journal_.write(batch * Index{sizeof entry}, &entry, sizeof entry);
+  if (unreadable.empty()) journal_->write(batch * Index{sizeof entry}, &entry, sizeof entry);
   const std::lock_guard lock(mutex_);
   for (const auto& [row, message] : unreadable) unreadable_[rows[row]] = message;
 }
@@ -176,7 +152,7 @@ void FeatureWriter::close_gaps() const {
 }
 
 void FeatureWriter::commit() {
-  const fs::path folder = folder_, draft = folder / format::kDraft;
+  const fs::path& draft = draft_.path();
   TextFile images(draft / format::kImages), skipped(draft / format::kSkipped), meta(draft / format::kMeta);
   const auto samples = std::span(dataset_.samples).subspan(samples_.first, samples_.count);
   const bool boxes = has_boxes(samples);
@@ -211,10 +187,8 @@ void FeatureWriter::commit() {
   features_.write(0, npy_header(rows, cols_));
   features_.resize(offset_of(rows));
   features_.sync();
-  File::open(draft).sync();
-  fs::rename(draft, folder / format::kCommitted);
-  File::open(folder).sync();
-  finish_commit(folder);
+  journal_.reset();
+  draft_.commit();
 }
 
 }  // namespace gaussid

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "gaussid/matchers.h"
-#include "host/io/file.h"
+#include "host/io/folder_draft.h"
 
 namespace gaussid::score_format {
 
@@ -16,15 +16,6 @@ inline constexpr const char* kDistances = "distances.npy";
 inline constexpr const char* kQueries = "query.csv";
 inline constexpr const char* kGallery = "gallery.csv";
 inline constexpr const char* kMeta = "meta.json";
-
-// As in a feature folder: renaming kDraft to kCommitted is the one step at which new scores replace the old ones.
-inline constexpr const char* kDraft = ".scores.partial";
-inline constexpr const char* kCommitted = ".scores.committed";
-
-inline std::string current_file(const fs::path& folder, const fs::path& name) {
-  const fs::path moving = folder / kCommitted / name;
-  return fs::exists(moving) ? moving : folder / name;
-}
 
 /// Within the folder. A single split lies in the folder itself.
 inline fs::path split_folder(Index split, Index splits) {

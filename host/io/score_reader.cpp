@@ -50,7 +50,7 @@ void resolve_paths(std::vector<Sample>& samples, const fs::path& folder) {
 }
 
 ScoreMatrix open_split(const fs::path& folder, const fs::path& split) {
-  const auto file = [&](const char* name) { return format::current_file(folder, split / name); };
+  const auto file = [&](const char* name) { return kScoreDraft.current_file(folder, split / name); };
   const std::string where = split.empty() ? folder : folder / split;
   const Json meta = read_meta(file(format::kMeta));
   ScoreMatrix matrix{open_npy(file(format::kDistances)), read_labels(file(format::kQueries)),
@@ -94,7 +94,7 @@ Matcher open_scores(const fs::path& folder) {
   const std::string contents = fmt::format("a score folder holds {}, {} and {}, as --save-scores writes them",
                                            format::kDistances, format::kQueries, format::kGallery);
   if (!fs::is_directory(folder)) throw Error(fmt::format("{}: there is no such folder; {}", matcher.name, contents));
-  const std::string meta_file = format::current_file(folder, format::kMeta);
+  const std::string meta_file = kScoreDraft.current_file(folder, format::kMeta);
   reading_json(meta_file, [&] {
     if (const Json meta = read_meta(meta_file); !meta.is_null()) {
       take_description(meta, matcher);

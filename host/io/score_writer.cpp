@@ -1,7 +1,5 @@
 #include "host/io/score_writer.h"
 
-#include "host/io/feature_folder.h"
-#include "host/io/image_files.h"
 #include "host/io/manifest.h"
 #include "host/io/npy.h"
 #include "host/io/score_format.h"
@@ -12,7 +10,7 @@ namespace {
 
 namespace format = score_format;
 
-/// The files of the scores that a meta.json describes, with that file last. None if it is missing or damaged.
+/// The files of the scores that a meta.json describes, with that file. None if it is missing or damaged.
 std::vector<fs::path> files_listed_by(const fs::path& meta_file) {
   constexpr Index kMostSplits = 100'000;
   const Json meta = fs::exists(meta_file) ? Json::parse(read_file(meta_file), nullptr, false) : Json();
@@ -28,8 +26,8 @@ std::vector<fs::path> files_listed_by(const fs::path& meta_file) {
   return files;
 }
 
-void finish_commit(const fs::path& folder) {
-  const fs::path committed = folder / format::kCommitted;
+/// Removes the earlier scores' files that no new one replaces.
+void make_way(const fs::path& folder, const fs::path& committed) {
   const std::vector<fs::path> fresh = files_listed_by(committed / format::kMeta);
   for (const fs::path& name : fresh.empty() ? fresh : files_listed_by(folder / format::kMeta)) {
     if (std::count(fresh.begin(), fresh.end(), name) > 0) continue;
@@ -37,38 +35,19 @@ void finish_commit(const fs::path& folder) {
     std::error_code not_empty;
     if (name.has_parent_path()) fs::remove(folder / name.parent_path(), not_empty);
   }
-  for (const fs::path& name : fresh) {
-    fs::create_directories((folder / name).parent_path());
-    if (fs::exists(committed / name)) fs::rename(committed / name, folder / name);
-  }
-  File::open(folder).sync();
-  fs::remove_all(committed);
 }
 
 void check_destination(const std::string& folder) {
-  if (!fs::is_directory(folder)) throw Error(folder + ": it is a file, and is left alone; name a new or empty folder");
-  const std::string meta_file = format::current_file(folder, format::kMeta);
+  const std::string meta_file = kScoreDraft.current_file(folder, format::kMeta);
   if (fs::is_regular_file(meta_file) && read_start(meta_file, 256).find(format::kName) != std::string::npos) {
     const Json meta = Json::parse(read_file(meta_file), nullptr, false);
     if (meta.is_discarded()) return;
     return reading_json(meta_file, [&] { check_format(meta, folder, format::kName, format::kVersion); });
   }
-  FolderEntries entries = list_folder(folder);
-  std::erase(entries.folders, "lost+found");
-  if (entries.files.empty() && entries.folders.empty() && !has_unfinished_extraction(folder)) return;
+  if (is_unused(folder, kScoreDraft)) return;
   throw Error(
       folder +
       ": it holds something other than scores that gaussid saved, and is left alone; name a new or empty folder");
-}
-
-File lock_folder(const fs::path& folder) {
-  if (!fs::exists(folder)) fs::create_directories(folder);
-  File lock = File::open(folder);
-  if (!lock.try_lock()) throw Error(folder.string() + ": another process is writing it");
-  check_destination(folder);
-  finish_commit(folder);
-  fs::remove_all(folder / format::kDraft);
-  return lock;
 }
 
 void save_labels(const fs::path& file, std::span<const Sample> samples) {
@@ -79,17 +58,11 @@ void save_labels(const fs::path& file, std::span<const Sample> samples) {
 
 }  // namespace
 
-ScoreWriter::ScoreWriter(fs::path folder, Index splits)
-    : folder_(std::move(folder)), splits_(splits), existed_(fs::exists(folder_)), lock_(lock_folder(folder_)) {}
-
-ScoreWriter::~ScoreWriter() {
-  std::error_code ignored;
-  fs::remove_all(folder_ / format::kDraft, ignored);
-  if (!existed_) fs::remove(folder_, ignored);  // Only if it is empty.
-}
+ScoreWriter::ScoreWriter(const fs::path& folder, Index splits)
+    : draft_(folder, {kScoreDraft, make_way}, [&] { check_destination(folder); }), splits_(splits) {}
 
 std::shared_ptr<const FeatureRows> ScoreWriter::add(const Distances& distances, const ScoreMatrix& labels) {
-  const fs::path folder = folder_ / format::kDraft / format::split_folder(std::ssize(written_), splits_);
+  const fs::path folder = draft_.path() / format::split_folder(std::ssize(written_), splits_);
   std::vector<std::uint64_t> checksums(distances.queries());
   replace_file(folder / format::kDistances, [&](const File& file) {
     file.write(0, npy_header(distances.queries(), distances.gallery()));
@@ -106,7 +79,7 @@ std::shared_ptr<const FeatureRows> ScoreWriter::add(const Distances& distances, 
 }
 
 void ScoreWriter::commit(const Matcher& about) {
-  const fs::path draft = folder_ / format::kDraft;
+  const fs::path& draft = draft_.path();
   Json meta{{"format", format::kName},
             {"format_version", format::kVersion},
             {"splits", splits_},
@@ -121,10 +94,7 @@ void ScoreWriter::commit(const Matcher& about) {
     meta.update({{"splits", 1}, {"shared_images", written.shared_images}, {"checksum", written.checksum}});
     replace_file(draft / format::split_folder(split, splits_) / format::kMeta, to_text(meta));
   }
-  File::open(draft).sync();
-  fs::rename(draft, folder_ / format::kCommitted);
-  lock_.sync();
-  finish_commit(folder_);
+  draft_.commit();
 }
 
 }  // namespace gaussid

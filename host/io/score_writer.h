@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gaussid/matchers.h"
-#include "host/io/file.h"
+#include "host/io/folder_draft.h"
 
 namespace gaussid {
 
@@ -9,10 +9,7 @@ namespace gaussid {
 class ScoreWriter {
  public:
   /// Throws Error if the folder holds something else, or another process is writing it.
-  ScoreWriter(fs::path folder, Index splits);
-  ~ScoreWriter();
-  ScoreWriter(const ScoreWriter&) = delete;
-  ScoreWriter& operator=(const ScoreWriter&) = delete;
+  ScoreWriter(const fs::path& folder, Index splits);
 
   /// `labels` gives all but the distances. Returns these as they were written, to spare computing them again.
   std::shared_ptr<const FeatureRows> add(const Distances& distances, const ScoreMatrix& labels);
@@ -26,10 +23,8 @@ class ScoreWriter {
     bool shared_images = false;
   };
 
-  fs::path folder_;
+  FolderDraft draft_;
   Index splits_;
-  bool existed_;
-  File lock_;
   std::vector<Written> written_;
 };
 

@@ -10,7 +10,7 @@
 #include "host/core/parallel.h"
 #include "host/core/text.h"
 #include "host/image/codecs.h"
-#include "host/io/file.h"
+#include "host/io/folder_draft.h"
 #include "host/io/image_files.h"
 #include "host/pipeline/image_pairs.h"
 
@@ -86,44 +86,22 @@ void fuse_two_files(const fs::path& visible, const fs::path& thermal, fs::path o
   replace_file(output, fuse({visible, thermal}));
 }
 
-/// Holds images in a hidden folder within the output until all are ready, and keeps other writers out meanwhile.
-class Drafts {
- public:
-  explicit Drafts(const fs::path& output)
-      : output_(output),
-        folder_(output / ".fusing"),
-        output_is_new_(fs::create_directories(output)),
-        lock_(File::open(output)) {
-    if (!lock_.try_lock()) throw Error(output.string() + ": another process is writing it");
-    fs::remove_all(folder_);
-    fs::create_directory(folder_);
+void write_draft(const fs::path& path, std::string_view bytes) {
+  fs::create_directories(path.parent_path());
+  const File file = File::open_for_writing(path);
+  file.write(0, bytes);
+  file.start_flush(0, std::ssize(bytes));
+}
+
+/// An image must be on the disk before it replaces an earlier one.
+void make_way(const fs::path& folder, const fs::path& committed) {
+  for (const std::string& image : list_images(committed)) {
+    const fs::path target = folder / fs::path(image).lexically_relative(committed);
+    if (!fs::exists(fs::symlink_status(target))) continue;
+    require_replaceable(target);
+    File::open(image).sync();
   }
-
-  ~Drafts() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-    if (output_is_new_) fs::remove(output_, ignored);  // Only if it is still empty.
-  }
-
-  void write(Index number, std::string_view bytes) const {
-    const File file = File::open_for_writing(path_of(number));
-    file.write(0, bytes);
-    file.start_flush(0, std::ssize(bytes));
-  }
-
-  void publish(Index number, const fs::path& target) const {
-    if (fs::exists(target)) File::open(path_of(number)).sync();
-    fs::create_directories(target.parent_path());
-    fs::rename(path_of(number), target);
-  }
-
- private:
-  fs::path path_of(Index number) const { return folder_ / std::to_string(number); }
-
-  fs::path output_, folder_;
-  bool output_is_new_;
-  File lock_;
-};
+}
 
 std::string target_of(const ImagePair& pair, const std::string& output) {
   return fmt::format("{}/{}.png", output, pair.name);
@@ -148,12 +126,9 @@ void require_only_targets(const std::string& output, const std::vector<ImagePair
 FusedFiles fuse_two_folders(const fs::path& visible, const fs::path& thermal, const fs::path& output, PairFuser& fuse,
                             bool skip_unusable, const Monitor& monitor) {
   for (const fs::path& input : {visible, thermal}) require_apart(input, output);
-  if (fs::exists(output) && !fs::is_directory(output)) {
-    throw Error(output.string() + ": it is a file, and is left alone; name a folder for the output");
-  }
   const ImagePairs found = pair_images(absolute_path(visible), absolute_path(thermal), monitor);
   const std::string folder = absolute_path(output);
-  const Drafts drafts(folder);
+  const FolderDraft draft(folder, {kFusedDraft, make_way});
   require_only_targets(folder, found.pairs);
 
   const Index count = std::ssize(found.pairs);
@@ -162,7 +137,7 @@ FusedFiles fuse_two_folders(const fs::path& visible, const fs::path& thermal, co
   Index done = 0;
   parallel_for(count, [&](Index i) {
     try {
-      drafts.write(i, fuse(found.pairs[i]));
+      write_draft(target_of(found.pairs[i], draft.path()), fuse(found.pairs[i]));
     } catch (const ImageError& failure) {
       failures[i] = failure.what();
     }
@@ -182,13 +157,9 @@ FusedFiles fuse_two_folders(const fs::path& visible, const fs::path& thermal, co
                     result.skipped.size(), count, result.skipped.front()));
   }
   for (Index i = 0; i < count; ++i) {
-    const std::string target = target_of(found.pairs[i], folder);
-    if (failures[i].empty()) {
-      drafts.publish(i, target);
-    } else {
-      fs::remove(target);  // An earlier run's image would pass for this one's.
-    }
+    if (!failures[i].empty()) fs::remove(target_of(found.pairs[i], folder));  // It would pass for this run's.
   }
+  draft.commit();
   return result;
 }
 

@@ -8,7 +8,7 @@
 #include "host/core/vectors.h"
 #include "host/face/face_describer.h"
 #include "host/image/codecs.h"
-#include "host/io/new_folder.h"
+#include "host/io/folder_draft.h"
 #include "host/pipeline/row_maker.h"
 
 namespace gaussid {
@@ -17,10 +17,10 @@ namespace {
 /// Pictures in a new folder, where they appear only once all are made. Any thread may add.
 class Album {
  public:
-  explicit Album(const fs::path& folder) : folder_(folder) {}
+  explicit Album(const fs::path& folder) : draft_(folder) {}
 
   void add(const std::string& name, const Image& image) {
-    const fs::path path = folder_.draft() / (name + ".png");
+    const fs::path path = draft_.path() / (name + ".png");
     fs::create_directories(path.parent_path());
     const std::vector<std::uint8_t> bytes = encode_png(image);
     File::open_for_writing(path).write(0, bytes.data(), std::ssize(bytes));
@@ -28,12 +28,12 @@ class Album {
   }
 
   Index finish() {
-    folder_.commit();
+    draft_.commit();
     return count_;
   }
 
  private:
-  NewFolder folder_;
+  FolderDraft draft_;
   std::atomic<Index> count_ = 0;
 };
 

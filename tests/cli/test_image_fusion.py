@@ -159,7 +159,7 @@ def test_only_fused_images_are_replaced(folders):
 
 def test_a_second_writer_is_refused_and_a_crash_leaves_no_trace(folders):
     save("fused/.fusing/7.png", noise(0))
-    lock = os.open("fused", os.O_RDONLY)
+    lock = os.open("fused/.gaussid.lock", os.O_RDWR | os.O_CREAT)
     fcntl.flock(lock, fcntl.LOCK_EX)
     assert "another process" in failure(*FOLDERS)
     os.close(lock)

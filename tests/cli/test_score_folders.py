@@ -111,10 +111,11 @@ def test_only_saved_scores_are_replaced_and_only_by_whole_ones(figures):
     before = tree("saved")
     full_disk = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))}
     assert "too large" in failure(*run, "--seed", 1, **full_disk)
-    held = os.open("saved", os.O_RDONLY)
+    held = os.open("saved/.gaussid.lock", os.O_RDWR | os.O_CREAT)
     fcntl.flock(held, fcntl.LOCK_EX)
     assert "another process" in failure(*run)
     os.close(held)
+    os.remove("saved/.gaussid.lock")
     assert tree("saved") == before
 
     gaussid(*run, "--trials", 1)
