@@ -8,7 +8,7 @@
 
 #include "gaussid/error.h"
 #include "host/core/text.h"
-#include "host/io/file.h"
+#include "host/io/text_file.h"
 
 namespace gaussid {
 namespace {
@@ -86,9 +86,7 @@ Header find_header(std::string_view text, std::span<const std::string_view> key_
 
 void read_csv(const std::string& path, std::span<const std::string_view> key_columns,
               const std::function<void(const CsvRow&)>& on_header, const std::function<void(CsvRow&, Index)>& on_row) {
-  const std::string bytes = read_file(path);
-  const std::string_view text = std::string_view(bytes).substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0);
-  if (text.find('\0') != std::string_view::npos) throw Error(path + ": this is not UTF-8 text; save it as CSV UTF-8");
+  const std::string text = read_text(path);
   const Header header = find_header(text, key_columns);
   if (header.names.empty()) {
     throw Error(fmt::format("{}: no header row has a column named {}", path, fmt::join(key_columns, " or ")));

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <set>
-#include <sstream>
 
 #include "gaussid/error.h"
 #include "host/core/text.h"
 #include "host/io/file.h"
 #include "host/io/mat.h"
+#include "host/io/text_file.h"
 
 namespace gaussid {
 namespace {
@@ -83,21 +83,24 @@ std::optional<Dataset> open_msmt17(const Folder& folder) {
   Dataset dataset = split_dataset(folder, "MSMT17", "its own split, without the validation images");
   const auto add = [&](const char* name, const std::string& images, Role role) {
     const std::string list = fmt::format("{}/list_{}.txt", folder.path, name);
-    std::istringstream lines(read_file(list));
-    for (std::string line; std::getline(lines, line);) {
-      const std::string_view entry = trimmed(line), path = trimmed(entry.substr(0, entry.find_last_of(" \t")));
-      if (entry.empty()) continue;
+    const Index before = dataset.size();
+    for_each_line(read_text(list), [&](std::string_view line, Index number) {
+      const std::string_view entry = trimmed(line);
+      std::string path(trimmed(entry.substr(0, entry.find_last_of(" \t"))));
+      std::replace(path.begin(), path.end(), '\\', '/');
       const std::optional<Index> identity = whole_number(trimmed(entry.substr(path.size())));
       const std::vector<Index> fields = leading_numbers(file_name(path));
       if (!identity || fields.size() < 3) {
-        throw Error(fmt::format("{}: '{}' is not like '0000/0000_000_01_0303morning_0015_0.jpg 0'", list, entry));
+        throw Error(fmt::format("{}, line {}: '{}' is not like '0000/0000_000_01_0303morning_0015_0.jpg 0'", list,
+                                number, entry));
       }
       // Training and test identities are both numbered from 0.
       dataset.samples.push_back({fmt::format("{}/{}", images, path),
                                  fmt::format("{}{}", role == kTrain ? "train-" : "", *identity),
                                  std::to_string(fields[2]),
                                  {static_cast<char>(role)}});
-    }
+    });
+    if (dataset.size() == before) throw Error(list + ": it lists no images; unpack it again");
   };
   add("train", *train, kTrain);
   add("query", *test, kQuery);

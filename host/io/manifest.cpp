@@ -22,7 +22,7 @@ char role_named(const std::string& name, const std::string& where) {
   throw Error(fmt::format("{}: the split is '{}'; write train, query, gallery, test or val", where, name));
 }
 
-/// What spreadsheets and scripts write for a missing value. As text, all such rows would be one person.
+/// What spreadsheets and scripts write for a missing value.
 bool is_missing_mark(std::string_view cell) {
   constexpr std::string_view kMarks[] = {"nan",   "NaN",     "n/a",     "N/A",    "#N/A",
                                          "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "NULL"};
@@ -50,15 +50,10 @@ std::vector<Sample> read_rows(const std::string& file, bool of_images) {
     const auto where = [&] { return fmt::format("{}, row {}", file, row); };
     Sample sample{take("path"), std::string(trimmed(take("identity"))), std::string(trimmed(take("camera"))), {}};
     if (of_images && sample.path.empty()) throw Error(where() + ": the path is empty");
-    for (const std::string& label : {sample.identity, sample.camera}) {
-      // A label that came from a folder's name is in the path too, and is meant.
-      if (!is_missing_mark(label) || sample.path.find('/' + label + '/') != std::string::npos) continue;
-      throw Error(
-          fmt::format("{}: the label '{}' marks a missing value; fill it in, or leave the cell empty", where(), label));
-    }
     if (has("split") > 0) sample.roles = role_named(lowercase(trimmed(take("split"))), where());
     sample.pairing = trimmed(take("sample"));
     try {
+      refuse_missing_marks(sample, "leave the cell empty");
       sample.box = boxes.read(cells);
     } catch (const Error& failure) {
       throw Error(fmt::format("{}: {}", where(), failure.what()));
@@ -74,6 +69,14 @@ std::vector<Sample> read_rows(const std::string& file, bool of_images) {
 }
 
 }  // namespace
+
+void refuse_missing_marks(const Sample& sample, std::string_view remedy) {
+  for (const std::string& label : {sample.identity, sample.camera}) {
+    // A label that came from a folder's name is in the path too, and is meant.
+    if (!is_missing_mark(label) || ('/' + sample.path).find('/' + label + '/') != std::string::npos) continue;
+    throw Error(fmt::format("the label '{}' marks a missing value; fill it in, or {}", label, remedy));
+  }
+}
 
 std::vector<Sample> read_labels(const std::string& file) { return read_rows(file, false); }
 

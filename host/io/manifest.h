@@ -23,6 +23,10 @@ std::string skipped_csv(std::span<const Sample> samples, const std::map<Index, s
 /// As read_labels, but every row must name an image, and relative paths start at the file's folder.
 std::vector<Sample> read_manifest(const std::string& file);
 
+/// Throws Error for a label such as #N/A: as text, all such rows would be one person. `remedy` says how to leave one
+/// out.
+void refuse_missing_marks(const Sample& sample, std::string_view remedy);
+
 /// Where a path that is written in a list leads, from that folder. Backslashes count as slashes.
 std::string resolve_listed_path(const std::string& folder, std::string listed);
 

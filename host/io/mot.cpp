@@ -11,6 +11,7 @@
 #include "host/io/boxes.h"
 #include "host/io/file.h"
 #include "host/io/image_files.h"
+#include "host/io/text_file.h"
 
 namespace gaussid {
 namespace {
@@ -18,17 +19,6 @@ namespace {
 enum Field { kFrame, kId, kLeft, kTop, kWidth, kHeight, kConsider, kClass, kVisibility, kGroundTruthFields };
 
 constexpr double kPedestrian = 1;
-
-/// Calls visit(line, its number) for the lines that hold something.
-void for_each_line(std::string_view text, const std::function<void(std::string_view, Index)>& visit) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  for (Index number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(line.size());
-    text.remove_prefix(std::min<std::size_t>(text.size(), text.starts_with("\r\n") ? 2 : 1));
-    if (line.find_first_not_of(",; \t") != std::string_view::npos && !line.starts_with('#')) visit(line, number);
-  }
-}
 
 /// Empty unless the line is all numbers, and enough of them.
 std::vector<double> numbers_in(std::string_view line) {
@@ -54,7 +44,7 @@ std::vector<double> numbers_in(std::string_view line) {
 std::string frames_folder_name(const fs::path& sequence) {
   std::string name = "img1";
   if (!fs::exists(sequence / "seqinfo.ini")) return name;
-  for_each_line(read_file(sequence / "seqinfo.ini"), [&](std::string_view line, Index) {
+  for_each_line(read_text(sequence / "seqinfo.ini"), [&](std::string_view line, Index) {
     const std::size_t equals = line.find('=');
     if (lowercase(trimmed(line.substr(0, equals))) == "imdir") name = trimmed(line.substr(equals + 1));
   });
@@ -119,7 +109,7 @@ Dataset open_mot_file(const std::string& file) {
   Dataset dataset{.name = file, .layout = std::string(kMotLayout), .images = image_files()};
   std::optional<Index> first_frame;
   Index ignored = 0;
-  for_each_line(read_file(file), [&](std::string_view line, Index number) {
+  for_each_line(read_text(file), [&](std::string_view line, Index number) {
     const std::vector<double> fields = numbers_in(line);
     const std::string header = first_frame ? "" : lowercase(line);
     if (fields.empty() && header.find("frame") != std::string::npos && header.find("left") != std::string::npos) return;

@@ -12,6 +12,7 @@
 #include "host/io/feature_folder.h"
 #include "host/io/frames.h"
 #include "host/io/image_files.h"
+#include "host/io/listed_splits.h"
 #include "host/io/manifest.h"
 #include "host/io/mot.h"
 #include "host/io/settings_json.h"
@@ -19,14 +20,8 @@
 namespace gaussid {
 namespace {
 
-constexpr std::pair<const char*, std::vector<Member> Split::*> kParts[] = {
-    {"train", &Split::train}, {"query", &Split::query}, {"gallery", &Split::gallery}};
-
-std::string label_from(const Json& value) {
-  if (value.is_string()) return std::string(trimmed(value.get_ref<const std::string&>()));
-  if (value.is_null()) return {};
-  return value.is_number_integer() ? value.dump() : fmt::format("{}", value.get<double>());
-}
+/// In the order of kSplitParts.
+constexpr std::array kParts = {&Split::train, &Split::query, &Split::gallery};
 
 Json label_to(const std::string& label) {
   const std::optional<Index> number = whole_number(label);
@@ -44,7 +39,9 @@ class RowFinder {
     }
   }
 
-  Index find(std::string listed, const std::string& splits) const {
+  /// The rows that fit, or the one whose path is the same.
+  std::vector<Index> candidates(std::string_view name) const {
+    std::string listed(name);
     std::replace(listed.begin(), listed.end(), '\\', '/');
     const Sample row = row_named(listed);
     const std::string wanted = '/' + fs::path(row.path).lexically_normal().relative_path().string();
@@ -53,9 +50,14 @@ class RowFinder {
          ++entry) {
       const Sample& sample = dataset_.samples[entry->second];
       const std::string path = '/' + fs::path(sample.path).relative_path().string();
-      if (path == wanted && sample.box == row.box) return entry->second;
+      if (path == wanted && sample.box == row.box) return {entry->second};
       if (path.ends_with(wanted) || wanted.ends_with(path)) found.push_back(entry->second);
     }
+    return found.empty() && trimmed(name) != name ? candidates(trimmed(name)) : found;
+  }
+
+  Index find(const std::string& listed, const std::string& splits) const {
+    const std::vector<Index> found = candidates(listed);
     const auto is_first = [&](Index i) {
       return row_name(dataset_.samples[i]) == row_name(dataset_.samples[found[0]]);
     };
@@ -69,15 +71,7 @@ class RowFinder {
   std::unordered_multimap<std::string, Index> by_name_;
 };
 
-/// An entry's path, with the box that may also follow its camera as [x, y, w, h].
-std::string name_in(const Json& entry) {
-  if (entry.size() < 4 || !entry.at(3).is_array()) return entry.at(0);
-  const Json& box = entry.at(3);
-  return row_name(entry.at(0), rounded_box(box.at(0), box.at(1), box.at(2), box.at(3)));
-}
-
 void check_split(const Dataset& dataset, const Split& split, const std::string& name) {
-  if (split.query.empty() || split.gallery.empty()) throw Error(name + " has no queries, or no gallery");
   std::unordered_set<Index> training;
   for (const Member& member : split.train) training.insert(member.sample);
   for (const Member& member : split.query) {
@@ -86,13 +80,10 @@ void check_split(const Dataset& dataset, const Split& split, const std::string& 
   }
 }
 
-/// Whether the inputs are one folder whose images the splits file can name directly.
-bool is_image_root(const std::vector<fs::path>& inputs, const Json& splits) {
-  if (inputs.size() != 1 || !fs::is_directory(inputs.front()) || is_feature_folder(inputs.front())) return false;
-  const std::string folder = absolute_path(inputs.front());
-  const Json& queries = splits.at(0).at("query");
-  return std::any_of(queries.begin(), queries.end(), [&](const Json& entry) {
-    const Sample row = row_named(name_in(entry));
+/// Whether the splits name the images in a folder directly.
+bool is_image_root(const std::string& folder, const ListedSplit& split) {
+  return std::any_of(split[1].begin(), split[1].end(), [&](const ListedImage& query) {
+    const Sample row = row_named(query.name);
     if (!row.box && mot_file_of(folder)) return false;
     const std::string path = resolve_listed_path(folder, row.path);
     return fs::is_regular_file(path) && (path.starts_with(folder + '/') || !list_images(folder).empty());
@@ -103,42 +94,49 @@ bool is_image_root(const std::vector<fs::path>& inputs, const Json& splits) {
 
 SplitDataset open_with_splits(const std::vector<fs::path>& inputs, const fs::path& file,
                               const DatasetOptions& options) {
-  return reading_json(file, [&] {
-    Json splits = Json::parse(read_file(file), nullptr, true, /*ignore_comments=*/true);
-    if (splits.is_object()) splits = Json::array({splits});
-    const bool direct = is_image_root(inputs, splits);
-    SplitDataset result{direct ? Dataset{.name = inputs.front(), .layout = "splits file", .images = image_files()}
-                               : open_dataset(inputs, options),
-                        {fmt::format("the splits in {}", file.string()), {}}};
-    Dataset& dataset = result.dataset;
-    const RowFinder finder(dataset);
-    const std::string folder = absolute_path(inputs.front());
-    std::unordered_map<std::string, Index> by_listed, by_path;
-    const auto member_from = [&](const Json& entry) {
-      Member member{0, label_from(entry.at(1)), entry.size() > 2 ? label_from(entry.at(2)) : ""};
-      const auto [known, fresh] = by_listed.try_emplace(name_in(entry));
-      if (fresh && direct) {
-        const Sample listed = row_named(known->first);
-        Sample sample{resolve_listed_path(folder, listed.path), member.identity, member.camera, {}, listed.box};
-        const auto [row, added] = by_path.try_emplace(row_name(sample), dataset.size());
-        if (added) dataset.samples.push_back(std::move(sample));
-        known->second = row->second;
-      } else if (fresh) {
-        known->second = finder.find(known->first, file);
+  if (inputs.empty()) throw OptionError("there is no input");
+  std::vector<ListedSplit> splits = read_splits(file);
+  const std::string folder = absolute_path(inputs.front()), &first_query = splits.front()[1].front().name;
+  const bool one_folder = inputs.size() == 1 && fs::is_directory(folder) && !is_feature_folder(folder);
+  std::string old_root;
+  if (one_folder && !first_query.starts_with(folder + '/')) {
+    old_root = take_off_root(
+        splits, [&](const std::string& rest) { return fs::is_regular_file(fs::path(folder) / row_named(rest).path); });
+  }
+  const bool direct = one_folder && is_image_root(folder, splits.front());
+  SplitDataset result{direct ? Dataset{.name = inputs.front(), .layout = "splits file", .images = image_files()}
+                             : open_dataset(inputs, options),
+                      {fmt::format("the splits in {}", file.string()), {}}};
+  Dataset& dataset = result.dataset;
+  const RowFinder finder(dataset);
+  if (!direct && finder.candidates(first_query).empty()) {
+    old_root = take_off_root(splits, [&](const std::string& rest) { return !finder.candidates(rest).empty(); });
+  }
+  if (!old_root.empty()) result.protocol.description += fmt::format(", without the {} of their paths", old_root);
+
+  std::unordered_map<std::string_view, Index> by_listed;
+  std::unordered_map<std::string, Index> by_path;
+  const auto row_of = [&](const ListedImage& image) {
+    if (!direct) return finder.find(image.name, file);
+    const Sample listed = row_named(image.name);
+    Sample sample{resolve_listed_path(folder, listed.path), image.identity, image.camera, {}, listed.box};
+    const auto [row, added] = by_path.try_emplace(row_name(sample), dataset.size());
+    if (added) dataset.samples.push_back(std::move(sample));
+    return row->second;
+  };
+  for (const ListedSplit& listed : splits) {
+    Split& split = result.protocol.splits.emplace_back();
+    for (std::size_t part = 0; part < kParts.size(); ++part) {
+      for (const ListedImage& image : listed[part]) {
+        const auto [known, fresh] = by_listed.try_emplace(image.name);
+        if (fresh) known->second = row_of(image);
+        (split.*kParts[part]).push_back({known->second, image.identity, image.camera});
       }
-      member.sample = known->second;
-      return member;
-    };
-    for (const Json& listed : splits) {
-      Split& split = result.protocol.splits.emplace_back();
-      for (const auto& [name, part] : kParts) {
-        for (const Json& entry : listed.at(name)) (split.*part).push_back(member_from(entry));
-      }
-      check_split(dataset, split, fmt::format("{}: split {}", file.string(), result.protocol.splits.size()));
     }
-    if (direct) dataset.images = decoding_once(dataset.images, dataset.samples);
-    return result;
-  });
+    check_split(dataset, split, fmt::format("{}: split {}", file.string(), result.protocol.splits.size()));
+  }
+  if (direct) dataset.images = decoding_once(dataset.images, dataset.samples);
+  return result;
 }
 
 void save_splits(const Dataset& dataset, const Protocol& protocol, const fs::path& file) {
@@ -149,12 +147,12 @@ void save_splits(const Dataset& dataset, const Protocol& protocol, const fs::pat
   Json splits = Json::array();
   for (const Split& split : protocol.splits) {
     Json& entry = splits.emplace_back();
-    for (const auto& [name, part] : kParts) {
-      entry[name] = Json::array();
-      for (const Member& member : split.*part) {
+    for (std::size_t part = 0; part < kParts.size(); ++part) {
+      Json& list = entry[kSplitParts[part]] = Json::array();
+      for (const Member& member : split.*kParts[part]) {
         const std::string path = row_name(dataset.samples[member.sample]);
-        entry[name].push_back({path.substr(path.starts_with(root) ? root.size() : 0), label_to(member.identity),
-                               label_to(member.camera)});
+        list.push_back({path.substr(path.starts_with(root) ? root.size() : 0), label_to(member.identity),
+                        label_to(member.camera)});
       }
     }
   }

@@ -219,6 +219,11 @@ def test_msmt17():
     outcome, (split,) = splits_of("MSMT17_V1")
     assert (outcome["layout"], outcome["queries"], outcome["notes"], len(split["train"])) == ("MSMT17", 6, [], 12)
     assert split["gallery"][3][1:] == [1, 14]
+    queries = Path("MSMT17_V1/list_query.txt")
+    queries.write_bytes(("\ufeff" + queries.read_text().replace("/", "\\").replace("\n", " \r\r")).encode())
+    assert splits_of("MSMT17_V1")[1] == [split]
+    queries.write_text("")
+    assert "list_query.txt: it lists no images" in failure("run", "MSMT17_V1")
 
 
 def test_gallery_probe_and_impostor_folders():
