@@ -6,11 +6,11 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <atomic>
-#include <fstream>
 #include <mutex>
 
 #include "gaussid/compute.h"
 #include "gaussid/error.h"
+#include "host/core/cpu_quota.h"
 
 namespace gaussid {
 namespace {
@@ -19,16 +19,6 @@ constexpr auto kParallelism = tbb::global_control::max_allowed_parallelism;
 
 /// That of the call for which this thread works.
 thread_local Cancellation* current_cancellation = nullptr;
-
-/// A container's CPU quota, which this oneTBB does not see. 0 if there is none.
-int quota_in_cores() {
-  Index quota = 0, period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>(pieces(quota, period)) : 0;
-}
 
 template <class Work>
 void run_together(Index workers, const Work& work) {

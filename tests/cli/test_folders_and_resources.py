@@ -3,11 +3,25 @@
 import os
 import resource
 import shutil
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from program import QUICK, contents, failure, gaussid, measures, read_table, result, save_picture, scores, write_table
+from program import (
+    QUICK,
+    command,
+    contents,
+    failure,
+    gaussid,
+    measures,
+    read_table,
+    result,
+    save_picture,
+    scores,
+    write_table,
+)
 
 RUN = (*QUICK, "--trials", 2)
 
@@ -102,6 +116,21 @@ def test_threads_respect_the_cores_that_the_process_may_use():
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
     assert "1 thread" in gaussid("info", preexec_fn=one_core).stdout
+
+
+@pytest.mark.skipif("GAUSSID_SANITIZED" in os.environ, reason="a sanitizer may have threads of its own")
+def test_one_thread_is_one_thread_with_all_cores_to_run_on(figures):
+    os.mkfifo("result")
+    with open(os.open("result", os.O_RDWR | os.O_NONBLOCK), "r+b", buffering=0) as pipe:
+        while pipe.write(bytes(4096)):  # Full, so that the program stays until it is killed.
+            pass
+        words = command("train", figures, *QUICK, "--device", "cpu", "--threads", 1, "-o", "model")
+        with open("result", "wb") as output, subprocess.Popen(words, stdout=output) as job:
+            while job.poll() is None and not Path("model").exists():
+                time.sleep(0.01)
+            threads, cores = len(os.listdir(f"/proc/{job.pid}/task")), os.sched_getaffinity(job.pid)
+            job.kill()
+    assert (threads, cores) == (1, os.sched_getaffinity(0))
 
 
 def test_a_pipe_with_an_images_name_does_not_stop_the_job():
