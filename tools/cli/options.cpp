@@ -23,8 +23,9 @@ std::pair<int, int> number_pair(std::string_view text, char separator, const cha
 std::vector<std::string> comma_list(const std::string& text) { return CLI::detail::split(text, ','); }
 
 Options& Options::inputs(const char* name, const char* help, int least, int most) {
+  if (app_ == nullptr) return *this;
   const auto take = [&a = a_](const std::vector<std::string>& paths) { a.inputs.assign(paths.begin(), paths.end()); };
-  app_.add_option_function<std::vector<std::string>>(name, take, help)
+  app_->add_option_function<std::vector<std::string>>(name, take, help)
       ->expected(std::max(least, 1), most)
       ->required(least > 0)
       ->type_name("");
@@ -32,7 +33,7 @@ Options& Options::inputs(const char* name, const char* help, int least, int most
 }
 
 Options& Options::output(const char* help) {
-  app_.add_option("-o,--output", a_.output, help)->required()->type_name("PATH");
+  if (app_ != nullptr) app_->add_option("-o,--output", a_.output, help)->required()->type_name("PATH");
   return *this;
 }
 
@@ -44,6 +45,7 @@ Options& Options::group(const char* heading) {
 template <class T>
 Options& Options::on(const std::string& name, const std::string& type, const std::string& help,
                      std::function<void(const T&)> take) {
+  if (app_ == nullptr) return *this;
   const auto named = [name, take = std::move(take)](const T& given) {
     try {
       take(given);
@@ -51,7 +53,7 @@ Options& Options::on(const std::string& name, const std::string& type, const std
       throw OptionError(fmt::format("{}: {}", name, failure.what()));
     }
   };
-  app_.add_option_function<T>(name, named, help)->type_name(type)->group(group_)->take_last();
+  app_->add_option_function<T>(name, named, help)->type_name(type)->group(group_)->take_last();
   return *this;
 }
 
@@ -65,7 +67,8 @@ template Options& Options::on(const std::string&, const std::string&, const std:
                               std::function<void(const double&)>);
 
 Options& Options::flag(const std::string& name, const char* help, const std::function<void(bool)>& take) {
-  app_.add_flag_function(
+  if (app_ == nullptr) return *this;
+  app_->add_flag_function(
           name, [take](std::int64_t count) { take(count > 0); }, help)
       ->group(group_);
   return *this;
@@ -80,7 +83,8 @@ Options Program::add(std::function<Outcome(const Arguments&)> command, const std
   app.callback([&a = arguments, command = std::move(command)] { a.command = command; });
   app.add_flag_callback(
       "--json", [&a = arguments] { a.format = Format::json; }, "Print one JSON object");
-  return {app, arguments};
+  const bool named = std::count(words_.begin(), words_.end(), app.get_name()) > 0;
+  return {named ? &app : nullptr, arguments};
 }
 
 void Program::add_parent(const char* name, const char* summary) {
@@ -93,7 +97,7 @@ Arguments parse_arguments(std::vector<std::string> words) {
   app.set_version_flag("--version", "gaussid " GAUSSID_VERSION);
   app.footer("Example:\n  gaussid run VIPeR\n\nEach command has its own --help.");
   app.require_subcommand(0, 1);
-  Program program(app, arguments);
+  Program program(app, arguments, words);
   add_commands(program);
   try {
     for (std::string& word : words) {

@@ -22,7 +22,8 @@ std::vector<std::string> comma_list(const std::string& text);
 /// Adds options to one command.
 class Options {
  public:
-  Options(CLI::App& command, Arguments& arguments) : app_(command), a_(arguments) {}
+  /// Without a command, it declares nothing.
+  Options(CLI::App* command, Arguments& arguments) : app_(command), a_(arguments) {}
 
   Options& inputs(const char* name, const char* help, int least, int most);
   Options& output(const char* help);
@@ -60,14 +61,16 @@ class Options {
   Options& running();
 
  private:
-  CLI::App& app_;
+  CLI::App* app_;
   Arguments& a_;
   std::string group_ = "Options";
 };
 
 class Program {
  public:
-  Program(CLI::App& app, Arguments& shared) : arguments(shared), app_(app) {}
+  /// Only the commands that `words` name get their options: declaring them all takes longer than a small job.
+  Program(CLI::App& app, Arguments& shared, std::span<const std::string> words)
+      : arguments(shared), app_(app), words_(words) {}
 
   /// A name of two words is a command within the first, which must have been added with add_parent.
   Options add(std::function<Outcome(const Arguments&)> command, const std::string& name, const char* summary,
@@ -87,6 +90,7 @@ class Program {
 
  private:
   CLI::App& app_;
+  std::span<const std::string> words_;
 };
 
 }  // namespace gaussid::cli

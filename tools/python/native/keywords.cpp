@@ -40,7 +40,7 @@ Keywords parse_options(const std::vector<std::string>& groups, std::vector<std::
   if (words.empty()) return arguments;
   CLI::App app;
   app.set_help_flag();
-  Options options(app, arguments);
+  Options options(&app, arguments);
   for (const std::string& group : groups) add_group(group, options, arguments);
   for (const std::string& word : words) {
     if (app.get_option_no_throw(word.substr(0, word.find('='))) == nullptr) refuse(word, app);
