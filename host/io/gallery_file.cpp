@@ -71,9 +71,10 @@ GalleryFile::GalleryFile(const std::string& path, Access access) : GalleryFile(p
 
 GalleryFile::GalleryFile(const std::string& path, Access access, bool may_be_blank)
     : database_(checked_path(path, access == kCreate), access == kCreate) {
-  // A removed person's vectors and names must not linger in free pages.
+  // A removed person's vectors and names must not linger in free pages, nor return with the journal after a power cut.
   if (access != kRead)
-    database_.execute("PRAGMA page_size = 16384; PRAGMA secure_delete = ON; PRAGMA cache_size = -65536");
+    database_.execute(
+        "PRAGMA page_size = 16384; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; PRAGMA cache_size = -65536");
   begin(access);
   if (!has_model_ && !may_be_blank) throw Error(path + ": nothing has been enrolled in it yet");
 }

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 #include <matio.h>
+#include <zlib.h>
+
+#include <algorithm>
 
 #include "gaussid/error.h"
+#include "host/core/parallel.h"
 #include "host/io/file.h"
 
 namespace gaussid {
@@ -12,18 +16,53 @@ namespace {
 // On damaged data matio logs a complaint, and returns what it has.
 thread_local bool complained = false;
 
-/// matio reads a truncated version 5 file without complaint. Its variables state their lengths, and must end with it.
-bool is_whole(const std::string& path) {
-  constexpr Index kHeaderBytes = 128;
+constexpr Index kHeaderBytes = 128;
+
+/// A variable as a version 5 file stores it.
+struct Element {
+  std::uint32_t type;
+  Range bytes;
+};
+
+/// None in a file of version 7.3.
+std::vector<Element> elements_of(const std::string& path) {
   const std::string header = read_start(path, kHeaderBytes);
-  if (!header.starts_with("MATLAB") || std::ssize(header) < kHeaderBytes) return false;
-  if (header.starts_with("MATLAB 7.3")) return true;
+  std::vector<Element> elements;
+  if (header.starts_with("MATLAB 7.3")) return elements;
+  const auto native = [&](std::uint32_t number) { return header.ends_with("IM") ? number : __builtin_bswap32(number); };
   const File file = File::open(path);
   Index end = kHeaderBytes;
-  for (std::uint32_t tag[2]; file.read_some(end, tag, sizeof tag) == sizeof tag;) {
-    end += Index{sizeof tag} + (header.ends_with("IM") ? tag[1] : __builtin_bswap32(tag[1]));
+  for (std::uint32_t tag[2]; file.read_some(end, tag, sizeof tag) == sizeof tag; end = elements.back().bytes.end()) {
+    elements.push_back({native(tag[0]), {end + Index{sizeof tag}, native(tag[1])}});
   }
-  return end <= file.size();
+  return elements;
+}
+
+/// matio reads a truncated version 5 file without complaint. Its variables state their lengths, and must end with it.
+bool is_whole(const std::string& path) {
+  const std::string header = read_start(path, kHeaderBytes);
+  if (!header.starts_with("MATLAB") || std::ssize(header) < kHeaderBytes) return false;
+  const std::vector<Element> elements = elements_of(path);
+  return elements.empty() || elements.back().bytes.end() <= File::open(path).size();
+}
+
+/// matio stops once it has enough numbers, which in a damaged stream can be before zlib has met the checksum.
+bool inflates_cleanly(const File& file, Range bytes) {
+  constexpr Index kPiece = 1 << 16;
+  std::vector<Bytef> in(kPiece), out(kPiece);
+  z_stream stream{};
+  int status = inflateInit(&stream);
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, inflateEnd);
+  for (Index next = bytes.first; status == Z_OK; status = inflate(&stream, Z_NO_FLUSH)) {
+    if (stream.avail_in == 0) {
+      stream.next_in = in.data();
+      stream.avail_in = file.read_some(next, in.data(), std::min(kPiece, bytes.end() - next));
+      next += stream.avail_in;
+    }
+    stream.next_out = out.data();
+    stream.avail_out = kPiece;
+  }
+  return status != Z_DATA_ERROR;
 }
 
 bool is_real(const matvar_t& value) {
@@ -73,11 +112,13 @@ void MatValue::visit_numbers(const Visit& visit) const {
     case MAT_T_UTF16:
       return visit(static_cast<const std::uint16_t*>(data));
     case MAT_T_INT32:
-    case MAT_T_UINT32:
       return visit(static_cast<const std::int32_t*>(data));
+    case MAT_T_UINT32:
+      return visit(static_cast<const std::uint32_t*>(data));
     case MAT_T_INT64:
-    case MAT_T_UINT64:
       return visit(static_cast<const std::int64_t*>(data));
+    case MAT_T_UINT64:
+      return visit(static_cast<const std::uint64_t*>(data));
     default:
       throw Error(name_ + " does not hold real numbers");
   }
@@ -121,9 +162,18 @@ std::vector<MatMatrix> MatFile::matrices() const {
 }
 
 MatValue MatFile::read(const std::string& variable) const {
-  complained = false;
-  const std::shared_ptr<matvar_t> value(Mat_VarRead(file_.get(), variable.c_str()), Mat_VarFree);
-  if (!value || complained) throw Error(fmt::format("{}: the variable {} is missing or damaged", path_, variable));
+  const std::vector<Element> elements = elements_of(path_);
+  std::shared_ptr<matvar_t> value;
+  parallel_for(1 + std::ssize(elements), [&](Index i) {
+    if (i == 0) {
+      complained = false;
+      value = {Mat_VarRead(file_.get(), variable.c_str()), Mat_VarFree};
+      if (!value || complained) throw Error(fmt::format("{}: the variable {} is missing or damaged", path_, variable));
+    } else if (const auto& [type, bytes] = elements[i - 1];
+               type == MAT_T_COMPRESSED && !inflates_cleanly(File::open(path_), bytes)) {
+      throw Error(path_ + ": its compressed data is damaged; copy or save the file again");
+    }
+  });
   return {value, fmt::format("{}: the variable {}", path_, variable)};
 }
 

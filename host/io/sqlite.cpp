@@ -10,6 +10,8 @@ namespace gaussid {
 namespace {
 
 constexpr int kWaitMinutes = 5;
+// SQLite's 512, less the ending of the journal's name.
+constexpr std::size_t kLongestPath = 504;
 
 }  // namespace
 
@@ -20,6 +22,10 @@ Database::Database(std::string path, bool create) : path_(std::move(path)), hand
       sqlite3_open_v2(absolute_path(path_).c_str(), &handle,
                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0), nullptr);
   handle_.reset(handle);
+  if (status != SQLITE_OK && fs::weakly_canonical(absolute_path(path_)).native().size() > kLongestPath) {
+    throw Error(fmt::format("{}: SQLite opens no file whose whole path is longer than {} bytes; choose a shorter one",
+                            path_, kLongestPath));
+  }
   check(status);
   sqlite3_extended_result_codes(handle, 1);
   sqlite3_busy_timeout(handle, kWaitMinutes * 60'000);

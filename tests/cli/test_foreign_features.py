@@ -1,3 +1,4 @@
+import zlib
 from pathlib import Path
 
 import hdf5storage
@@ -80,3 +81,25 @@ def test_faults_are_named():
     scipy.io.savemat("train/one.mat", {"a": x}, do_compression=True)
     Path("train/one.mat").write_bytes(Path("train/one.mat").read_bytes()[:-2000])
     assert "one.mat" in failure("train", "train/one.mat", "-o", "model")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"])
+def test_matlab_integers_keep_their_values(dtype):
+    values = np.array([[np.iinfo(dtype).min, np.iinfo(dtype).max, 7]] * 2, dtype)
+    scipy.io.savemat("x.mat", {"x": values})
+    write_table("x.csv", ["identity"], [[1], [2]])
+    gaussid("extract", "x.mat", "-o", "out")
+    assert np.array_equal(np.load("out/features.npy"), values.astype(np.float32))
+
+
+def test_a_compressed_matlab_file_is_read_to_its_checksum():
+    """A flipped bit can lengthen the stream, so that all numbers are out before zlib sees the damage."""
+    write_table("x.csv", ["identity"], [[i] for i in IDS])
+    scipy.io.savemat("x.mat", {"x": X.astype(float)}, do_compression=True)
+    gaussid("extract", "x.mat", "-o", "out")
+    assert np.array_equal(np.load("out/features.npy"), X)
+    whole = Path("x.mat").read_bytes()
+    plain = zlib.decompress(whole[136:])
+    longer = zlib.compress(plain[:800] + plain[400:])[:-4] + whole[-4:]
+    Path("x.mat").write_bytes(whole[:132] + len(longer).to_bytes(4, "little") + longer)
+    assert "x.mat: its compressed data is damaged" in failure("extract", "x.mat", "-o", "out")

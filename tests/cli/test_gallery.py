@@ -224,3 +224,7 @@ def test_the_pages_examples():
     script = re.findall(r"```sh\n(.*?)```", (TESTS.parent / "docs/gallery.md").read_text(), re.DOTALL)
     subprocess.run(["sh", "-ec", "".join(script)], env=environment, check=True)
     assert [identity for _, identity in listed("people.db")] == ["ann"] * 2 + ["cy"] * 3 + ["dee"]
+
+
+def test_a_path_too_long_for_sqlite_is_named(figures):
+    assert "longer than 504 bytes" in failure("enroll", Path(*["d" * 100] * 5, "people.db"), figures, *QUICK)
