@@ -32,4 +32,16 @@ inline std::string checksum_text(std::span<const std::uint64_t> rows, const Scor
   return fmt::format("{:016x}", sum);
 }
 
+/// Whether gaussid wrote the folder's meta.json, for scores.
+inline bool has_own_meta(const fs::path& folder) {
+  const std::string file = kScoreDraft.current_file(folder, kMeta);
+  return fs::is_regular_file(file) && read_start(file, 256).find(kName) != std::string::npos;
+}
+
+/// One that gaussid saved, or one made elsewhere with a single split.
+inline bool is_score_folder(const fs::path& folder) {
+  return has_own_meta(folder) ||
+         (fs::exists(folder / kDistances) && fs::exists(folder / kQueries) && fs::exists(folder / kGallery));
+}
+
 }  // namespace gaussid::score_format

@@ -38,8 +38,8 @@ void make_way(const fs::path& folder, const fs::path& committed) {
 }
 
 void check_destination(const std::string& folder) {
-  const std::string meta_file = kScoreDraft.current_file(folder, format::kMeta);
-  if (fs::is_regular_file(meta_file) && read_start(meta_file, 256).find(format::kName) != std::string::npos) {
+  if (format::has_own_meta(folder)) {
+    const std::string meta_file = kScoreDraft.current_file(folder, format::kMeta);
     const Json meta = Json::parse(read_file(meta_file), nullptr, false);
     if (meta.is_discarded()) return;
     return reading_json(meta_file, [&] { check_format(meta, folder, format::kName, format::kVersion); });

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "host/report/report.h"
+#include "host/report/score_folder_report.h"
 #include "host/report/score_tables.h"
 #include "kernels/algebra/algebra.h"
 
@@ -14,10 +14,10 @@ std::string written(const Json& object, Format format) {
 }
 
 /// Counts the samples that have one of these roles in the first split; all samples for 0.
-Json counts_of(const Dataset& dataset, unsigned roles) {
+Json counts_of(std::span<const Sample> samples, unsigned roles = 0) {
   Index images = 0, junk = 0;
   std::set<std::string_view> identities, cameras;
-  for (const Sample& sample : dataset.samples) {
+  for (const Sample& sample : samples) {
     if (roles != 0 && (static_cast<unsigned char>(sample.roles.front()) & roles) == 0) continue;
     ++images;
     junk += sample.identity == "-1" ? 1 : 0;
@@ -89,14 +89,14 @@ std::string report(const Benchmark& benchmark, Format format) {
 
 std::string describe(const Dataset& dataset, Format format) {
   Json json{{"path", dataset.name}, {"layout", dataset.layout}};
-  json.update(counts_of(dataset, 0));
+  json.update(counts_of(dataset.samples));
   json["protocol"] = dataset.own_splits() > 0 ? dataset.protocol : "none of its own: seeded random splits by identity";
   if (dataset.multi_shot) json["multi_shot"] = true;
   if (dataset.own_splits() > 0) {
     json["splits"] = dataset.own_splits();
     for (const auto& [name, role] :
          {std::pair("train", kTrain), {"query", kQuery}, {"gallery", kGallery}, {"query_pool", kQueryPool}}) {
-      if (Json counts = counts_of(dataset, role); counts["images"] != 0) json[name] = counts;
+      if (Json counts = counts_of(dataset.samples, role); counts["images"] != 0) json[name] = counts;
     }
   }
   if (dataset.features) {
@@ -104,6 +104,18 @@ std::string describe(const Dataset& dataset, Format format) {
     json["settings"] = to_json(dataset.kind);
     json["skipped"] = dataset.skipped;
   }
+  return written(json, format);
+}
+
+std::string describe(const Matcher& scores, Format format) {
+  Json json{{"path", scores.name}, {"layout", "score folder"}};
+  if (!scores.protocol.empty()) json["protocol"] = scores.protocol;
+  if (scores.multi_shot) json["multi_shot"] = true;
+  json.update({{"splits", scores.splits.size()},
+               {"query", counts_of(scores.splits.front().queries)},
+               {"gallery", counts_of(scores.splits.front().gallery)},
+               {"settings", Json::parse(scores.settings)},
+               {"skipped", scores.skipped}});
   return written(json, format);
 }
 

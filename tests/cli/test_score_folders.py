@@ -141,3 +141,13 @@ def test_a_crash_while_files_move_up_leaves_the_new_scores(figures):
 @pytest.mark.parametrize("option", [["--rerank"], ["--model", "m"], ["--norm", "l2"], ["--save-scores", "again"]])
 def test_options_that_cannot_apply_are_refused(option):
     assert "scores" in failure("evaluate", "--scores", SAMPLE, *option, status=2)
+
+
+def test_info_describes_scores(figures):
+    outcome = result("run", figures, *QUICK, "--trials", 2, "--save-scores", "saved")
+    facts = result("info", "saved")
+    assert (facts["layout"], facts["splits"], facts["protocol"]) == ("score folder", 2, outcome["protocol"])
+    assert facts["query"] == facts["gallery"] == {"images": 24, "identities": 12, "cameras": 1}
+    assert facts["settings"] == outcome["settings"]
+    os.remove("saved/split-01/meta.json")
+    assert "score folder" in gaussid("info", "saved/split-01").stdout
