@@ -9,19 +9,13 @@
 #include "host/core/ranges.h"
 #include "host/core/vectors.h"
 #include "host/fuse/image_wavelet.h"
+#include "host/image/stretch.h"
 
 namespace gaussid {
 namespace {
 
 std::span<float> values_of(const Matrix<float>& levels) {
   return {levels.data(), static_cast<std::size_t>(levels.rows() * levels.cols())};
-}
-
-/// A flat image stays as it is.
-void stretch(const Matrix<float>& levels) {
-  const auto [low, high] = level_range(levels);
-  if (!(high > low)) return;
-  for (float& level : values_of(levels)) level = (level - low) * (255 / (high - low));
 }
 
 /// Where the images are negatively correlated, the eigenvector's signs differ and its plain sum may be near 0. Its

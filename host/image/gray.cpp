@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "host/image/codecs.h"
+#include "host/image/stretch.h"
 
 namespace gaussid {
 
@@ -31,6 +32,13 @@ std::pair<float, float> level_range(ConstFloatRows levels) {
     }
   }
   return {low, high};
+}
+
+void stretch(FloatRows levels, std::pair<float, float> range) {
+  const auto [black, white] = range;
+  for (Index y = 0; y < levels.rows() && white > black; ++y) {
+    for (float& level : levels.row(y)) level = (level - black) * (255 / (white - black));
+  }
 }
 
 Image gray_image(ConstFloatRows levels, bool fine) {

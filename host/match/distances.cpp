@@ -3,6 +3,7 @@
 #include "gaussid/error.h"
 #include "host/core/parallel.h"
 #include "host/core/vectors.h"
+#include "host/match/row_distances.h"
 #include "host/match/squared_distances.h"
 #include "host/match/summed_distances.h"
 #include "kernels/devices.h"
@@ -23,27 +24,28 @@ std::vector<float> squared_norms(ConstFloatRows rows) {
   return norms;
 }
 
-class StoredDistances final : public Distances {
+class RowDistances final : public Distances {
  public:
-  explicit StoredDistances(ConstFloatRows matrix) : matrix_(matrix) {}
+  explicit RowDistances(std::shared_ptr<const FeatureRows> rows) : rows_(std::move(rows)) {}
 
-  Index queries() const override { return matrix_.rows(); }
-  Index gallery() const override { return matrix_.cols(); }
+  Index queries() const override { return rows_->rows(); }
+  Index gallery() const override { return rows_->cols(); }
 
   void for_each_row(const Visitor& visit) const override {
     parallel_ranges(queries(), kRowsPerTask, [&](Range range) {
-      std::vector<float> row(gallery());
+      const Matrix<float> row(1, gallery());
       for (Index query = range.first; query < range.end(); ++query) {
-        int not_numbers = 0;
-        for (Index j = 0; j < gallery(); ++j) not_numbers |= static_cast<int>(std::isnan(row[j] = matrix_(query, j)));
+        rows_->read({&query, 1}, row);
+        int not_numbers = 0;  // Without an early exit, it vectorizes.
+        for (const float value : row.row(0)) not_numbers |= static_cast<int>(std::isnan(value));
         if (not_numbers != 0) throw Error(fmt::format("row {} of the distances holds a NaN", query));
-        visit(query, row);
+        visit(query, row.row(0));
       }
     });
   }
 
  private:
-  ConstFloatRows matrix_;
+  std::shared_ptr<const FeatureRows> rows_;
 };
 
 class VectorDistances final : public Distances {
@@ -140,7 +142,13 @@ Matrix<float> Distances::to_matrix() const {
   return matrix;
 }
 
-std::unique_ptr<Distances> stored_distances(ConstFloatRows matrix) { return std::make_unique<StoredDistances>(matrix); }
+std::unique_ptr<Distances> row_distances(std::shared_ptr<const FeatureRows> rows) {
+  return std::make_unique<RowDistances>(std::move(rows));
+}
+
+std::unique_ptr<Distances> stored_distances(ConstFloatRows matrix) {
+  return row_distances(std::make_shared<RowsInMemory>(matrix));
+}
 
 std::unique_ptr<Distances> vector_distances(Matrix<float> queries, Matrix<float> gallery, Distance distance,
                                             const ComputeOptions& compute) {

@@ -10,6 +10,7 @@
 #include "host/core/parallel.h"
 #include "host/core/text.h"
 #include "host/image/codecs.h"
+#include "host/image/stretch.h"
 #include "host/io/folder_draft.h"
 #include "host/io/image_files.h"
 #include "host/pipeline/image_pairs.h"
@@ -31,7 +32,7 @@ class PairFuser {
   /// The bytes of the output file. Any thread may call it.
   std::string operator()(const ImagePair& pair) {
     const Image visible = read_image(pair.visible), thermal = read_image(pair.thermal);
-    if (!options_.stretch && (is_faint(visible) || is_faint(thermal))) ++faint_;
+    if (!options_.stretch && (looks_flat(visible) || looks_flat(thermal))) ++faint_;
     try {
       const std::vector<std::uint8_t> png = encode_png(fuse_images(visible, thermal, options_));
       return std::string(png.begin(), png.end()).insert(kPngHeaderBytes, kMark);
@@ -48,11 +49,8 @@ class PairFuser {
   }
 
  private:
-  static bool is_faint(const Image& image) {
-    constexpr float kFaintRange = 16;
-    if (image.fine_gray.empty()) return false;
-    const auto [low, high] = level_range({image.fine_gray.data(), image.height, image.width});
-    return high - low < kFaintRange;
+  static bool looks_flat(const Image& image) {
+    return !image.fine_gray.empty() && is_faint(level_range({image.fine_gray.data(), image.height, image.width}));
   }
 
   ImageFusionOptions options_;

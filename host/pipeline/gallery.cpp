@@ -72,7 +72,7 @@ struct Gallery::State {
 
   void prepare(Index queries) {
     require_searchable(vectors);
-    if (!ranks_as_euclidean(model.distance) || model.method == Method::prototypes) return;
+    if (!ranks_as_euclidean(model.distance)) return;
     for (Index i = 0; model.distance == Distance::cosine && i < vectors.rows(); ++i) {
       if (squared_norm(vectors.row(i)) == 0) return;  // Its cosine has a rule of its own.
       scale_to_unit(vectors.row(i));

@@ -8,6 +8,7 @@
 #include "host/core/vectors.h"
 #include "host/face/face_describer.h"
 #include "host/image/codecs.h"
+#include "host/image/stretch.h"
 #include "host/io/folder_draft.h"
 #include "host/pipeline/row_maker.h"
 
@@ -45,10 +46,9 @@ std::string picture_name(const Dataset& images, Index sample) {
                      path.stem().string().substr(0, kLongestPart));
 }
 
-Image stretched(ConstFloatRows values, float black, float white) {
+Image stretched(ConstFloatRows values, std::pair<float, float> range) {
   const Matrix<float> levels = Matrix<float>::copy_of(values);
-  for (float& level : std::span(levels.data(), levels.rows() * levels.cols()))
-    level = 255 * (level - black) / (white - black);
+  stretch(levels, range);
   return gray_image(levels);
 }
 
@@ -56,14 +56,12 @@ Image stretched(ConstFloatRows values, float black, float white) {
 Image signed_picture(ConstFloatRows values) {
   const auto [low, high] = level_range(values);
   const float largest = std::max({-low, high, 1e-30F});
-  return stretched(values, -largest, largest);
+  return stretched(values, {-largest, largest});
 }
 
-/// A raw thermal image spans only a few 8-bit levels, and would look flat.
 Image level_picture(ConstFloatRows levels) {
-  constexpr float kNarrow = 16;
-  const auto [low, high] = level_range(levels);
-  return high > low && high - low < kNarrow ? stretched(levels, low, high) : gray_image(levels);
+  const auto range = level_range(levels);
+  return is_faint(range) ? stretched(levels, range) : gray_image(levels);
 }
 
 void add_reconstructions(Album& album, const Model& model, const Dataset& images, const ComputeOptions& compute) {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "host/core/parallel.h"
+#include <unordered_map>
+
 #include "host/core/stopwatch.h"
-#include "host/core/vectors.h"
 #include "host/evaluate/labels.h"
 #include "host/io/boxes.h"
 #include "host/io/image_files.h"
@@ -12,30 +12,6 @@
 
 namespace gaussid {
 namespace {
-
-class RowDistances final : public Distances {
- public:
-  explicit RowDistances(std::shared_ptr<const FeatureRows> rows) : rows_(std::move(rows)) {}
-
-  Index queries() const override { return rows_->rows(); }
-  Index gallery() const override { return rows_->cols(); }
-
-  void for_each_row(const Visitor& visit) const override {
-    parallel_ranges(queries(), 16, [&](Range range) {
-      const Matrix<float> row(1, gallery());
-      for (Index query = range.first; query < range.end(); ++query) {
-        rows_->read({&query, 1}, row);
-        int not_numbers = 0;  // Without an early exit, it vectorizes.
-        for (const float value : row.row(0)) not_numbers |= static_cast<int>(std::isnan(value));
-        if (not_numbers != 0) throw Error(fmt::format("row {} of the distances holds a NaN", query));
-        visit(query, row.row(0));
-      }
-    });
-  }
-
- private:
-  std::shared_ptr<const FeatureRows> rows_;
-};
 
 /// Each member's sample is a number that only one and the same image has, if `numbers` is given; else one of its own.
 std::vector<Member> as_members(std::span<const Sample> samples, Index first,
@@ -80,10 +56,6 @@ SideLabels labels_of(const ScoreMatrix& matrix, const std::string& matcher) {
   } catch (const Error& failure) {
     throw Error(fmt::format("{}: {}", matcher, failure.what()));
   }
-}
-
-std::unique_ptr<Distances> row_distances(std::shared_ptr<const FeatureRows> rows) {
-  return std::make_unique<RowDistances>(std::move(rows));
 }
 
 Scorer::Scorer(Evaluation& result, Index splits) : result_(result) {

@@ -4,6 +4,7 @@
 
 #include "gaussid/matchers.h"
 #include "host/io/score_writer.h"
+#include "host/match/row_distances.h"
 
 namespace gaussid {
 
@@ -14,9 +15,6 @@ struct SideLabels {
 
 /// Throws Error, naming the matcher, if the labels are ambiguous or do not fit the distances.
 SideLabels labels_of(const ScoreMatrix& matrix, const std::string& matcher);
-
-/// Throws Error for a NaN as it reads.
-std::unique_ptr<Distances> row_distances(std::shared_ptr<const FeatureRows> rows);
 
 /// Adds splits to a result, and saves their scores if its MatchOptions say so.
 class Scorer {

@@ -7,6 +7,7 @@
 #include "host/core/parallel.h"
 #include "host/core/vectors.h"
 #include "host/image/codecs.h"
+#include "host/image/stretch.h"
 #include "host/io/boxes.h"
 
 namespace gaussid {
@@ -27,11 +28,9 @@ std::string base64(std::span<const std::uint8_t> bytes) {
 /// A thermal camera uses few of its 16 bits' levels, which would all show as one gray.
 void stretch_fine_levels(Image& image) {
   if (image.fine_gray.empty()) return;
-  const auto [low, high] = std::ranges::minmax(image.fine_gray);
-  for (std::size_t i = 0; i < image.rgb.size() && high > low; ++i) {
-    image.rgb[i] = static_cast<std::uint8_t>(255 * (image.fine_gray[i / 3] - low) / (high - low));
-  }
-  image.fine_gray.clear();
+  const FloatRows levels(image.fine_gray.data(), image.height, image.width);
+  stretch(levels);
+  image = gray_image(levels);
 }
 
 /// A small JPEG file in base 64, or null.
