@@ -36,7 +36,9 @@ void refuse_two_spellings(const std::unordered_map<std::string, int>& labels, co
 
 }  // namespace
 
-bool is_junk(std::string_view identity) { return value_of(identity) == -1; }
+bool is_junk(std::string_view identity) {
+  return (identity.starts_with('-') || identity.starts_with("\uff0d")) && value_of(identity) == -1;
+}
 
 std::vector<Member> members_of(const Dataset& dataset) {
   std::vector<Member> members;

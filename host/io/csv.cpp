@@ -38,7 +38,9 @@ Index parse(std::string_view text, char delimiter, const std::function<bool(CsvR
     State& s = *static_cast<State*>(context);
     const bool second_half_of_crlf = end == '\n' && s.last_end == '\r' && s.cells.empty();
     s.last_end = end;
-    if (!second_half_of_crlf) s.finished.emplace_back(std::exchange(s.cells, {}), ++s.rows);
+    if (second_half_of_crlf) return;
+    s.finished.emplace_back(std::exchange(s.cells, {}), ++s.rows);
+    s.cells.reserve(s.finished.back().first.size());
   };
   csv_parser parser{};
   csv_init(&parser, CSV_REPALL_NL);
@@ -46,16 +48,17 @@ Index parse(std::string_view text, char delimiter, const std::function<bool(CsvR
   csv_set_delim(&parser, delimiter);
   csv_set_space_func(&parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
   for (bool more = true; more;) {
-    const std::string_view piece = text.substr(0, 1 << 14);
+    const std::string_view piece = text.substr(0, 1 << 10);  // Small, since a header's search stops early.
     text.remove_prefix(piece.size());
     more = !piece.empty();
     // Strict only at the end: a stray quote within a cell is harmless, and one left open has swallowed rows.
     if (!more) csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     const bool broken = more ? csv_parse(&parser, piece.data(), piece.size(), end_cell, end_row, &state) != piece.size()
                              : csv_fini(&parser, end_cell, end_row, &state) != 0;
-    for (auto& [cells, number] : std::exchange(state.finished, {})) {
+    for (auto& [cells, number] : state.finished) {
       if (!on_row(cells, number)) return 0;
     }
+    state.finished.clear();
     if (broken) return state.rows + 1;
   }
   return 0;

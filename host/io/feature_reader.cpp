@@ -11,14 +11,17 @@ namespace {
 
 namespace format = feature_format;
 
-std::string checksum_of(const Dataset& dataset, bool with_boxes) {
-  const FeatureRows& features = *dataset.features;
+std::vector<std::uint64_t> row_checksums(const FeatureRows& features) {
   std::vector<std::uint64_t> rows(features.rows());
   parallel_ranges(features.rows(), pieces(1 << 17, features.cols()), [&](Range range) {
     const Matrix<float> values(range.count, features.cols());
     features.read(indices(range.count, range.first), values);
     for (Index i = 0; i < range.count; ++i) rows[range.first + i] = format::row_checksum(values.row(i));
   });
+  return rows;
+}
+
+std::string checksum_of(const Dataset& dataset, std::span<const std::uint64_t> rows, bool with_boxes) {
   format::FolderChecksum sum;
   for (Index i = 0; i < dataset.size(); ++i) {
     sum.add(rows[i], with_boxes ? row_name(dataset.samples[i]) : dataset.samples[i].path);
@@ -58,19 +61,23 @@ StoredFeatures open_feature_folder(const std::string& folder) {
                            .layout = "feature folder",
                            .protocol = meta.at("protocol"),
                            .multi_shot = meta.at("multi_shot"),
-                           .samples = read_labels(kFeatureDraft.current_file(folder, format::kImages)),
                            .features = open_npy(kFeatureDraft.current_file(folder, format::kFeatures)),
                            .kind = feature_kind_from(meta.at("settings")),
                            .skipped = meta.at("skipped")},
                           {{meta.at("shard").at("index"), meta.at("shard").at("count")}, meta.at("shard").at("job")}};
     Dataset& dataset = stored.dataset;
+    std::vector<std::uint64_t> rows;
+    parallel_for(2, [&](Index part) {
+      if (part == 0) dataset.samples = read_labels(kFeatureDraft.current_file(folder, format::kImages));
+      if (part == 1) rows = row_checksums(*dataset.features);
+    });
     if (dataset.size() != dataset.features->rows()) {
       throw Error(fmt::format("{}: {} has {} rows, but {} has {}", folder, format::kFeatures, dataset.features->rows(),
                               format::kImages, dataset.size()));
     }
     const bool with_boxes = meta.at("format_version") != format::kVersionWithoutBoxes;
     if (dataset.features->cols() != length_of(dataset.kind.blocks) ||
-        meta.at("checksum") != checksum_of(dataset, with_boxes)) {
+        meta.at("checksum") != checksum_of(dataset, rows, with_boxes)) {
       throw Error(
           fmt::format("{}: {} or the paths or boxes in {} changed after they were written; extract again, or remove {} "
                       "to use them as foreign features",

@@ -14,12 +14,12 @@ namespace {
 
 constexpr std::string_view kKeyColumns[] = {"path", "identity"};
 
-char role_named(const std::string& name, const std::string& where) {
+char role_named(const std::string& name) {
   if (name == "train" || name == "training") return kTrain;
   if (name == "query" || name == "probe" || name == "impostor") return kQuery;
   if (name == "gallery" || name == "test") return kGallery;
   if (name == "val" || name == "validation") return 0;
-  throw Error(fmt::format("{}: the split is '{}'; write train, query, gallery, test or val", where, name));
+  throw Error(fmt::format("the split is '{}'; write train, query, gallery, test or val", name));
 }
 
 /// What spreadsheets and scripts write for a missing value.
@@ -29,34 +29,40 @@ bool is_missing_mark(std::string_view cell) {
   return std::count(std::begin(kMarks), std::end(kMarks), cell) > 0;
 }
 
+/// The place of a column in the header, if it is there.
+std::optional<Index> column_named(const CsvRow& header, std::string_view name, const std::string& file) {
+  if (std::count(header.begin(), header.end(), name) > 1)
+    throw Error(fmt::format("{}: two columns are named {}", file, name));
+  const auto found = std::find(header.begin(), header.end(), name);
+  return found == header.end() ? std::nullopt : std::optional(found - header.begin());
+}
+
 std::vector<Sample> read_rows(const std::string& file, bool of_images) {
-  CsvRow header;
+  std::optional<Index> path, identity, camera, split, pairing;
   BoxColumns boxes;
-  const auto has = [&](std::string_view name) { return std::count(header.begin(), header.end(), name); };
-  const auto check_header = [&](const CsvRow& names) {
-    header = names;
-    for (const char* name : {"path", "identity", "camera", "split", "sample"}) {
-      if (has(name) > 1) throw Error(fmt::format("{}: two columns are named {}", file, name));
-    }
-    if (of_images && has("path") == 0) throw Error(file + ": there is no column named path");
+  const auto check_header = [&](const CsvRow& header) {
+    path = column_named(header, "path", file);
+    identity = column_named(header, "identity", file);
+    camera = column_named(header, "camera", file);
+    split = column_named(header, "split", file);
+    pairing = column_named(header, "sample", file);
+    if (of_images && !path) throw Error(file + ": there is no column named path");
     boxes = BoxColumns(header, file);
   };
   std::vector<Sample> samples;
   read_csv(file, kKeyColumns, check_header, [&](CsvRow& cells, Index row) {
-    const auto take = [&](std::string_view name) {
-      const auto column = std::find(header.begin(), header.end(), name);
-      return column == header.end() ? std::string() : std::move(cells[column - header.begin()]);
-    };
-    const auto where = [&] { return fmt::format("{}, row {}", file, row); };
-    Sample sample{take("path"), std::string(trimmed(take("identity"))), std::string(trimmed(take("camera"))), {}};
-    if (of_images && sample.path.empty()) throw Error(where() + ": the path is empty");
-    if (has("split") > 0) sample.roles = role_named(lowercase(trimmed(take("split"))), where());
-    sample.pairing = trimmed(take("sample"));
+    const auto text = [&](std::optional<Index> column) { return std::string(column ? trimmed(cells[*column]) : ""); };
+    Sample sample{.path = path ? std::move(cells[*path]) : "",
+                  .identity = text(identity),
+                  .camera = text(camera),
+                  .pairing = text(pairing)};
     try {
+      if (of_images && sample.path.empty()) throw Error("the path is empty");
       refuse_missing_marks(sample, "leave the cell empty");
+      if (split) sample.roles = role_named(lowercase(text(split)));
       sample.box = boxes.read(cells);
     } catch (const Error& failure) {
-      throw Error(fmt::format("{}: {}", where(), failure.what()));
+      throw Error(fmt::format("{}, row {}: {}", file, row, failure.what()));
     }
     samples.push_back(std::move(sample));
   });
@@ -71,9 +77,9 @@ std::vector<Sample> read_rows(const std::string& file, bool of_images) {
 }  // namespace
 
 void refuse_missing_marks(const Sample& sample, std::string_view remedy) {
-  for (const std::string& label : {sample.identity, sample.camera}) {
+  for (const std::string_view label : std::array<std::string_view, 2>{sample.identity, sample.camera}) {
     // A label that came from a folder's name is in the path too, and is meant.
-    if (!is_missing_mark(label) || ('/' + sample.path).find('/' + label + '/') != std::string::npos) continue;
+    if (!is_missing_mark(label) || ('/' + sample.path).find(fmt::format("/{}/", label)) != std::string::npos) continue;
     throw Error(fmt::format("the label '{}' marks a missing value; fill it in, or {}", label, remedy));
   }
 }

@@ -1,6 +1,3 @@
-#include <fmt/core.h>
-
-#include "gaussid/error.h"
 #include "host/core/vectors.h"
 #include "host/learn/centered.h"
 
@@ -76,24 +73,6 @@ Projection fit_pca(const FeatureRows& features, const Components& components, co
   const CenteredRows rows(features);
   Projection projection =
       (rows.suits_single(compute) ? pca_in<float> : pca_in<double>)(rows, or_share(components, 0.95), compute);
-  projection.mean.assign(rows.mean().begin(), rows.mean().end());
-  return projection;
-}
-
-Projection fit_2dpca(const FeatureRows& images, Index width, const Components& components) {
-  validate(components);
-  if (width < 1 || images.cols() % width != 0) {
-    throw Error(fmt::format("rows of {} values are not images of width {}", images.cols(), width));
-  }
-  const CenteredRows rows(images);
-  const auto algebra = make_cpu_algebra<double>();
-  const Matrix<double> axes =
-      kept_eigenpairs<double>(*algebra, rows.scatter(*algebra, width), or_share(components, 0.8)).vectors;
-  Projection projection = projection_of<double>(axes, rows.mean());
-  const MatrixView mean(rows.mean().data(), images.cols() / width, width);
-  const Matrix<double> center =
-      algebra->product(Matrix<double>::copy_of(projection.directions), kPlain, mean, kTransposed);
-  projection.center.assign(center.data(), center.data() + center.rows() * center.cols());
   projection.mean.assign(rows.mean().begin(), rows.mean().end());
   return projection;
 }

@@ -13,18 +13,24 @@
 namespace gaussid {
 namespace {
 
-/// Each member's sample is a number that only one and the same image has, if `numbers` is given; else one of its own.
-std::vector<Member> as_members(std::span<const Sample> samples, Index first,
-                               std::unordered_map<std::string, Index>* numbers) {
+std::vector<Member> as_members(std::span<const Sample> samples) {
   std::vector<Member> members;
   members.reserve(samples.size());
-  for (const Sample& sample : samples) {
-    Index number = first + std::ssize(members);
-    if (numbers != nullptr && !sample.path.empty())
-      number = numbers->try_emplace(row_name(sample), number).first->second;
-    members.push_back({number, sample.identity, sample.camera});
-  }
+  for (const Sample& sample : samples) members.push_back({0, sample.identity, sample.camera});
   return members;
+}
+
+/// Gives each member a number that only one and the same image has.
+void number_images(const ScoreMatrix& matrix, std::span<Member> queries, std::span<Member> gallery) {
+  std::unordered_map<std::string, Index> numbers;
+  Index next = 0;
+  for (const auto& [samples, members] : {std::pair(&matrix.queries, queries), {&matrix.gallery, gallery}}) {
+    for (std::size_t i = 0; i < members.size(); ++i, ++next) {
+      const Sample& sample = (*samples)[i];
+      const bool named = matrix.shared_images && !sample.path.empty();
+      members[i].sample = named ? numbers.try_emplace(row_name(sample), next).first->second : next;
+    }
+  }
 }
 
 void check_shape(const ScoreMatrix& matrix, const std::string& matcher) {
@@ -46,12 +52,10 @@ SideLabels labels_of(const ScoreMatrix& matrix, const std::string& matcher) {
       continue;
     throw Error(fmt::format("{}: no {} has an identity; give them in a column named identity", matcher, name));
   }
-  std::unordered_map<std::string, Index> numbers;
-  auto* const shared = matrix.shared_images ? &numbers : nullptr;
-  const std::vector<Member> queries = as_members(matrix.queries, 0, shared),
-                            gallery = as_members(matrix.gallery, std::ssize(queries), shared);
+  std::vector<Member> queries = as_members(matrix.queries), gallery = as_members(matrix.gallery);
   try {
     LabelCoder coder({queries, gallery});
+    if (!coder.has_cameras()) number_images(matrix, queries, gallery);
     return {coder.encode(queries), coder.encode(gallery), coder.has_cameras()};
   } catch (const Error& failure) {
     throw Error(fmt::format("{}: {}", matcher, failure.what()));
