@@ -1,6 +1,7 @@
 """Times every descriptor, method and command through the program, C++ and Python: breadth.py [IMAGES [WORD...]]
 
 The inputs are generated figures: a tenth of IMAGES (1,280), IMAGES, and ten times IMAGES. Words choose rows by name.
+The study, which is some forty runs, gets a tenth of each.
 A row's gap is the worst of three ratios, each 1 where all is well: its growth from the usual size to ten times that,
 over its job's; its slowest interface over its fastest on the large input; and twice its time over its peer's.
 The peers are Python that writes no files, so growth and the lead over them are taken through Python.
@@ -12,6 +13,7 @@ import os
 import shutil
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +37,7 @@ class Job:
     power: int = 1  # Of the images, that the job grows with.
     peer: Callable[[], float] | None = None  # Its seconds, on the input in the working folder.
     python: Callable[[], object] | None = None  # Default: gaussid.command.
+    before: Callable[[], object] = lambda: None  # Untimed.
 
     def words(self) -> list[str]:
         options = [f"--{key.replace('_', '-')}={value}" for key, value in self.options.items()]
@@ -73,7 +76,11 @@ def method_job(name: str) -> Job:
     )
 
 
-def jobs() -> list[Job]:
+def figures(images: int) -> dict[str, int]:
+    return {"identities": max(images // 8, 4), "shots": 4}
+
+
+def jobs(images: int) -> list[Job]:
     views, to = ("a", "b"), {"output": OUTPUT}
     descriptors = "gog zoz hgd coc gauss zmg cov mean pixels dct lbp gabor vessels"
     return [
@@ -90,13 +97,21 @@ def jobs() -> list[Job]:
         Job("enroll", "enroll", (OUTPUT, "b"), {"model": "model"}),
         Job("search", "search", ("gallery", "a"), {}, 2),
         Job("gallery list", "gallery list", ("gallery",)),
+        Job(
+            "gallery remove", "gallery remove", (OUTPUT, "images/cam_b"), before=lambda: shutil.copy("gallery", OUTPUT)
+        ),
         Job("pictures", "pictures", ("pixels",), to | {"model": "model"}),
         Job("info", "info", ("images",)),
+        Job("synthesize", "synthesize", (), to | figures(images)),
+        Job("study", "study", ("tenth",), {"size": "32x16", "strips": 1, "trials": 1}, 2),
+        Job("check", "check", (), {}, 0),
+        Job("bench", "bench", ("images",), {"seconds": 0.01}, 0),
     ]
 
 
 def prepare(images: int) -> None:
-    gaussid.command("synthesize", output="images", identities=max(images // 8, 4), shots=4)
+    gaussid.command("synthesize", output="images", **figures(images))
+    gaussid.command("synthesize", output="tenth", **figures(images // 10))
     gaussid.command("extract", "images", output="pixels", **FACE)
     gaussid.command("train", "pixels", output="model", method="pca", components=128)
     for view in "ab":
@@ -105,9 +120,10 @@ def prepare(images: int) -> None:
     gaussid.enroll("gallery", "b", model="model")
 
 
-def best_of(work: Callable[[], float]) -> float:
+def best_of(work: Callable[[], float], before: Callable[[], object]) -> float:
     times: list[float] = []
     while len(times) < 3 and sum(times) < 1:
+        before()
         times.append(work())
         shutil.rmtree(OUTPUT) if os.path.isdir(OUTPUT) else Path(OUTPUT).unlink(missing_ok=True)
     return min(times)
@@ -115,16 +131,17 @@ def best_of(work: Callable[[], float]) -> float:
 
 def main() -> None:
     usual = int(sys.argv[1]) if len(sys.argv) > 1 else 1280
-    chosen = [job for job in jobs() if not sys.argv[2:] or job.name in sys.argv[2:]]
+    warnings.simplefilter("ignore", gaussid.Notice)
     seconds: dict[tuple[str, int], list[float]] = {}
     for images in (usual // 10, usual, 10 * usual):
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             prepare(images)
+            chosen = [job for job in jobs(images) if not sys.argv[2:] or job.name in sys.argv[2:]]
             for job in chosen:
                 ways = [job.through_program, job.through_cpp, job.through_python]
                 timers = [job.through_python, *([job.peer] if job.peer else [])] if images == usual else ways
-                seconds[job.name, images] = [best_of(timer) for timer in timers]
+                seconds[job.name, images] = [best_of(timer, job.before) for timer in timers]
 
     rows = []
     for job in chosen:
