@@ -117,8 +117,10 @@ def test_a_split_column_as_spreadsheets_save_it(figures, clean, start, line):
     split, rows, expected = clean
     shutil.copytree(figures, "data")
     entries = [(part, *entry) for part in PARTS for entry in split[part]]
-    lines = [line.format(split=part.title(), path=path, windows=path.replace("/", "\\"), identity=identity, camera=camera)
-             for part, path, identity, camera in entries]  # fmt: skip
+    lines = [
+        line.format(split=part.title(), path=path, windows=path.replace("/", "\\"), identity=identity, camera=camera)
+        for part, path, identity, camera in entries
+    ]
     Path("data/list.csv").write_bytes((start + "".join(lines)).encode())
     assert measures(result("run", "data/list.csv", *QUICK)) == expected
 
