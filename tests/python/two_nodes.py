@@ -46,7 +46,7 @@ def main(images, model):
     cluster = Cluster()
     for _ in range(2):
         cluster.add_node(
-            num_cpus=1, object_store_memory=100 << 20, include_dashboard=False, node_ip_address="127.0.0.1"
+            num_cpus=1, num_gpus=1, object_store_memory=100 << 20, include_dashboard=False, node_ip_address="127.0.0.1"
         )
     ray.init(cluster.address, _node_ip_address="127.0.0.1")
     ray.data.DataContext.get_current().wait_for_min_actors_s = 300  # Or one node might do it all.
@@ -57,6 +57,7 @@ def main(images, model):
     Path("shards/part-00002-of-00004").rename("lost")
     second = gaussid.cluster.extract(images, output="shards", model=model, shards=4, device="cpu", skip_finished=True)
 
+    # Its actors ask for the nodes' GPUs, which Ray only counts, and hides from gaussid.
     exec(Path("example.py").read_text(), {})
     Path("outcome.json").write_text(json.dumps({"nodes": len(nodes), "first": first, "second": second}))
     ray.shutdown()

@@ -87,7 +87,7 @@ def extract(
         done = tasks.map_batches(
             _Worker,
             fn_constructor_args=(paths, folder, count, loaded, {"threads": cores, **options}),
-            batch_size=None,
+            batch_size=1,  # With GPUs, Ray insists on a number.
             compute=ray.data.ActorPoolStrategy(
                 size=min(workers or places, len(wanted)), max_tasks_in_flight_per_actor=1
             ),
