@@ -20,7 +20,7 @@ struct DraftNames {
 
 inline constexpr DraftNames kFeatureDraft{".partial", ".committed"};
 inline constexpr DraftNames kScoreDraft{".scores.partial", ".scores.committed"};
-inline constexpr DraftNames kFusedDraft{".fusing", ".fused"};
+inline constexpr DraftNames kFusedDraft{".fusing", ".fusing.committed"};
 inline constexpr DraftNames kNewDraft{".new.partial", ".new.committed"};
 
 /// Whether a folder holds nothing but hidden clutter, and what an interrupted writer of that kind left.
@@ -45,7 +45,7 @@ class FolderDraft {
 
   const fs::path& path() const { return draft_; }
 
-  /// Close the draft's files first: NFS cannot remove a folder in which a deleted file is open.
+  /// First close what make_way removes: NFS cannot remove a folder in which a deleted file is open.
   void commit() const;
   void discard() { kind_.resumable = false; }
 

@@ -14,7 +14,11 @@ from program import QUICK, command, failure, gaussid
 KINDS = {
     "synthesize": (("synthesize", "--identities", 150, "-o"), ".new.partial", ".new.committed"),
     "pictures": (("pictures", "DATA", "--descriptor", "vessels", "-o"), ".new.partial", ".new.committed"),
-    "fused": (("fuse", "images", "DATA/cam_a", "DATA/cam_b", "--rule", "wavelet", "-o"), ".fusing", ".fused"),
+    "fused": (
+        ("fuse", "images", "DATA/cam_a", "DATA/cam_b", "--rule", "wavelet", "-o"),
+        ".fusing",
+        ".fusing.committed",
+    ),
     "scores": (("run", "DATA", *QUICK, "--save-scores"), ".scores.partial", ".scores.committed"),
     "features": (("extract", "DATA", "-o"), ".partial", ".committed"),
 }
