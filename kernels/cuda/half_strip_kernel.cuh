@@ -1,179 +1,175 @@
 #pragma once
 
-// The tuned path from pixels to half-strip moments. A thread takes a patch, with its matrix in registers; the patches'
-// vectors go no further than shared memory.
+// The tuned path from pixel features to half-strip moments. The cells' vectors go no further than shared memory.
+//
+// Their products are summed by the tensor cores. These multiply half-precision numbers, so each value is split into a
+// high and a low one, which together carry 22 bits; low times low is below single precision's rounding.
 
-#include "kernels/cuda/threads.cuh"
-#include "kernels/math/matrix_log.h"
-#include "kernels/math/plan.h"
+#include <mma.h>
+
+#include <cstring>
+
+#include "kernels/cuda/cells.cuh"
 
 namespace gaussid::cuda {
 
-/// An image's features are planes of float4: the gradient bins, then each color space's channels with y.
-inline constexpr int kFeaturePlanes = 1 + math::kColorSpaces;
+/// The side of the tensor cores' matrices.
+inline constexpr int kTileSide = 16;
 
-/// A half-strip's mean, then its covariance.
-GAUSSID_INLINE constexpr int moments_length(int cell_length) { return cell_length + math::triangle(cell_length); }
-
-static __global__ void pixel_features_kernel(math::Geometry geometry, const std::uint8_t* pixels, Index images,
-                                             const float* linear_levels, unsigned space_mask, float4* features) {
-  const Index thread = global_thread(), area = geometry.pixels(), image = thread / area;
-  if (image >= images) return;
-  const int pixel = static_cast<int>(thread % area), y = pixel / geometry.width, x = pixel % geometry.width;
-  const math::PixelReader<float> reader{pixels + image * geometry.image_bytes(), geometry.height, geometry.width,
-                                        linear_levels};
-  float4* out = features + image * kFeaturePlanes * area + pixel;
-  float values[math::kOrientations];
-  reader.gradient(y, x, values);
-  *out = {values[0], values[1], values[2], values[3]};
-  const math::Color<float> color = reader.color(y, x);
-  math::repeat(math::Fixed<math::kColorSpaces>{}, [&](int space) {
-    if ((space_mask >> space & 1U) == 0) return;
-    math::color_features(static_cast<ColorSpace>(space), color, values);
-    out[(1 + space) * area] = {values[0], values[1], values[2], reader.position(y)};
-  });
+/// A half-strip's moments are rows this long: the whole covariance, padded to a square, then the mean.
+GAUSSID_INLINE constexpr int moments_side(int cell_length) {
+  return (cell_length + kTileSide - 1) / kTileSide * kTileSide;
+}
+GAUSSID_INLINE constexpr int moments_length(int cell_length) {
+  return (moments_side(cell_length) + 1) * moments_side(cell_length);
 }
 
+/// For `spaces` neighboring color planes. The moments are in the order of image, color space and half-strip.
 struct HalfStripJob {
-  math::Geometry geometry;
-  ColorSpace space;
-  float epsilon;
-  bool scale_normalize;
-  math::LogShifts shifts;
+  CellSettings cells;
+  int first_plane, spaces;
   const float* column_weights;
   const float4* features;
   float* moments;
 };
 
-struct FeaturePlanes {
-  const float4* __restrict gradient;
-  const float4* __restrict color;
-
-  __device__ void read(int pixel, float* out) const {
-    const float4 bins = gradient[pixel], channels = color[pixel];
-    out[0] = channels.w, out[1] = bins.x, out[2] = bins.y, out[3] = bins.z, out[4] = bins.w;
-    out[5] = channels.x, out[6] = channels.y, out[7] = channels.z;
-  }
-};
-
-/// A grid cell of a one-level descriptor.
-template <int Dimension>
-struct PixelCell {
-  static constexpr int kLength = Dimension;
-
-  __device__ static void write(const HalfStripJob& job, FeaturePlanes planes, int row, int col, float* out, int step) {
-    float features[math::kMaxPixelFeatures];
-    planes.read(row * job.geometry.width + col, features);
-    math::repeat(math::Fixed<Dimension>{}, [&](auto i) { out[i * step] = features[i]; });
-  }
-};
-
-template <math::Embedding Kind, int Dimension>
-struct PatchCell {
-  static constexpr int kLength = math::vector_length(Kind, Dimension);
-
-  __device__ static void write(const HalfStripJob& job, FeaturePlanes planes, int row, int col, float* out, int step) {
-    const math::Fixed<Dimension> dimension;
-    const math::Extent rows = job.geometry.patch_rows(row), cols = job.geometry.patch_cols(col);
-    const auto for_pixels = [&](const auto& body) {
-      for (int y = rows.begin; y < rows.end; ++y) {
-        for (int x = cols.begin; x < cols.end; ++x) {
-          float features[math::kMaxPixelFeatures];
-          planes.read(y * job.geometry.width + x, features);
-          body(features);
-        }
-      }
-    };
-    const auto count = static_cast<float>((rows.end - rows.begin) * (cols.end - cols.begin));
-    float mean[Dimension] = {}, matrix[math::triangle(Dimension + 1)] = {};
-    for_pixels([&](const float* features) { math::repeat(dimension, [&](auto i) { mean[i] += features[i]; }); });
-    math::repeat(dimension, [&](auto i) { mean[i] *= 1 / count; });
-    for_pixels([&](float* features) {
-      math::repeat(dimension, [&](auto i) { features[i] -= mean[i]; });
-      math::add_outer_product(dimension, 1.0F, features, matrix);
-    });
-    math::repeat(math::Fixed<math::triangle(Dimension)>{}, [&](auto i) { matrix[i] *= 1 / (count - 1); });
-    math::flatten_patch<Kind, Dimension, 1>(mean, matrix, count, job.epsilon, job.shifts, job.scale_normalize, out,
-                                            step);
-  }
-};
-
 /// As many as a default half-strip has cells.
 inline constexpr int kHalfStripThreads = 192;
 
-__device__ inline float add_dot(float sum, float4 a, float4 b) {
-  return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+/// The vectors of one round of cells, a row for each element.
+template <int Length>
+struct CellRows {
+  static constexpr int kRows = moments_side(Length), kQuads = kHalfStripThreads / 4;
+  /// A spare quad puts neighboring rows in different banks.
+  static constexpr int kFloatStride = 4 * (kQuads + 1), kHalfStride = 2 * kFloatStride;
+  /// Keeps the low parts above half precision's underflow. No centered element comes near 65504 / 512.
+  static constexpr float kScale = 512;
+
+  /// First a float for each cell; after center_and_split(), all cells' high parts and then their low parts.
+  alignas(32) float4 values[kRows][kQuads + 1];
+  float4 weights[kQuads], scales[kQuads];
+};
+
+/// The weighted mean of one element over the rounds so far.
+struct RunningMean {
+  float mean = 0, weight = 0;
+
+  /// Returns the point about which the round's scatter also holds what the gap between the means adds to the total.
+  __device__ float join(float round_mean, float round_weight) {
+    const math::Joining joining = math::joining(weight, round_weight);
+    const float gap = round_mean - mean;
+    mean += gap * joining.step;
+    weight += round_weight;
+    return round_mean - gap * joining.spread / math::square_root(round_weight);
+  }
+};
+
+/// The bits of two values' high parts and of their low parts.
+__device__ inline void split(float first, float second, float& high, float& low) {
+  const __half2 rounded = __floats2half2_rn(first, second);
+  const __half2 rest = __floats2half2_rn(first - __low2float(rounded), second - __high2float(rounded));
+  memcpy(&high, &rounded, sizeof high);
+  memcpy(&low, &rest, sizeof low);
 }
 
-/// A block per half-strip. Its threads take the cells in rounds, and merge each round into the running moments.
+/// Four lanes, 8 apart, share the row; this one has the given quarter of it.
+template <int Length>
+__device__ __forceinline__ void center_and_split(CellRows<Length>& shared, int row, int quarter, RunningMean& running) {
+  constexpr int kQuads = CellRows<Length>::kQuads, kOwn = kQuads / 4;
+  float4 own[kOwn];
+  float sum = 0, weight = 0;
+  math::repeat(math::Fixed<kOwn>{}, [&](auto q) {
+    const float4 w = shared.weights[quarter * kOwn + q];
+    own[q] = row < Length ? shared.values[row][quarter * kOwn + q] : float4{};
+    sum += w.x * own[q].x + w.y * own[q].y + w.z * own[q].z + w.w * own[q].w;
+    weight += (w.x + w.y) + (w.z + w.w);
+  });
+  weight = sum_over_lanes<4, 8>(weight);
+  const float center = running.join(sum_over_lanes<4, 8>(sum) / weight, weight);
+  __syncwarp();
+  math::repeat(math::Fixed<kOwn / 2>{}, [&](auto pair) {
+    const float4 a = own[2 * pair], a_scale = shared.scales[quarter * kOwn + 2 * pair];
+    const float4 b = own[2 * pair + 1], b_scale = shared.scales[quarter * kOwn + 2 * pair + 1];
+    float4 high, low;
+    split((a.x - center) * a_scale.x, (a.y - center) * a_scale.y, high.x, low.x);
+    split((a.z - center) * a_scale.z, (a.w - center) * a_scale.w, high.y, low.y);
+    split((b.x - center) * b_scale.x, (b.y - center) * b_scale.y, high.z, low.z);
+    split((b.z - center) * b_scale.z, (b.w - center) * b_scale.w, high.w, low.w);
+    shared.values[row][quarter * kOwn / 2 + pair] = high;
+    shared.values[row][(kQuads + quarter * kOwn) / 2 + pair] = low;
+  });
+}
+
+namespace wmma = nvcuda::wmma;
+using Tile = wmma::fragment<wmma::accumulator, kTileSide, kTileSide, kTileSide, float>;
+
+/// The whole warp adds the round's scatter to the tile that starts at that row and column.
+template <int Length>
+__device__ __forceinline__ void add_scatter(const CellRows<Length>& shared, int row, int col, Tile& total) {
+  using Rows = CellRows<Length>;
+  const auto* const left = reinterpret_cast<const __half*>(shared.values[row]);
+  const auto* const right = reinterpret_cast<const __half*>(shared.values[col]);
+  // The tensor cores round sums toward zero, so each sum is kept short, and the small terms apart.
+  Tile large, small;
+  wmma::fill_fragment(large, 0.0F);
+  wmma::fill_fragment(small, 0.0F);
+  math::repeat(math::Fixed<kHalfStripThreads / kTileSide>{}, [&](int step) {
+    wmma::fragment<wmma::matrix_a, kTileSide, kTileSide, kTileSide, __half, wmma::row_major> left_high, left_low;
+    wmma::fragment<wmma::matrix_b, kTileSide, kTileSide, kTileSide, __half, wmma::col_major> right_high, right_low;
+    wmma::load_matrix_sync(left_high, left + step * kTileSide, Rows::kHalfStride);
+    wmma::load_matrix_sync(left_low, left + step * kTileSide + kHalfStripThreads, Rows::kHalfStride);
+    wmma::load_matrix_sync(right_high, right + step * kTileSide, Rows::kHalfStride);
+    wmma::load_matrix_sync(right_low, right + step * kTileSide + kHalfStripThreads, Rows::kHalfStride);
+    wmma::mma_sync(small, left_high, right_low, small);
+    wmma::mma_sync(large, left_high, right_high, large);
+    wmma::mma_sync(small, left_low, right_high, small);
+  });
+  math::repeat(math::Fixed<Tile::num_elements>{},
+               [&](int i) { total.x[i] += (large.x[i] + small.x[i]) * (1 / (Rows::kScale * Rows::kScale)); });
+}
+
+/// A block per half-strip. Its threads take the cells in rounds, and each warp keeps one tile of the covariance.
 template <class Cell>
 __global__ void __launch_bounds__(kHalfStripThreads, 2) half_strip_kernel(const __grid_constant__ HalfStripJob job) {
-  // A thread sums a 3 x 3 tile of the covariance, its rows kTiles apart so that neighbors read different banks.
-  constexpr int kLength = Cell::kLength, kTiles = (kLength + 2) / 3;
-  // One spare quad carries the gap between the means, and makes the row length odd, again for the banks.
-  constexpr int kCellQuads = kHalfStripThreads / 4, kQuads = kCellQuads + 1;
-  static_assert(math::triangle(kTiles) <= kHalfStripThreads);
-  __shared__ float4 vectors[3 * kTiles][kQuads];
-  __shared__ float4 weights[kCellQuads];
-  __shared__ float round_mean[kLength];
+  using Rows = CellRows<Cell::kLength>;
+  constexpr int kSide = Rows::kRows, kTiles = math::triangle(kSide / kTileSide);
+  static_assert(4 * kSide <= kHalfStripThreads && 32 * kTiles <= kHalfStripThreads);
+  __shared__ Rows shared;
 
-  const math::Geometry& geometry = job.geometry;
-  const int thread = static_cast<int>(threadIdx.x), half = static_cast<int>(blockIdx.x) % geometry.halves();
-  const float4* image = job.features + Index{blockIdx.x} / geometry.halves() * kFeaturePlanes * geometry.pixels();
-  const FeaturePlanes planes{image, image + (1 + static_cast<Index>(job.space)) * geometry.pixels()};
-  float* const own = reinterpret_cast<float*>(vectors) + thread;
+  const math::Geometry& geometry = job.cells.geometry;
+  const FeatureLayout& layout = job.cells.layout;
+  const unsigned strip_set = blockIdx.x / geometry.halves();
+  const auto thread = static_cast<int>(threadIdx.x), half = static_cast<int>(blockIdx.x % geometry.halves());
+  const float4* const image = job.features + strip_set / job.spaces * layout.image_length();
+  const FeaturePlanes planes{image, image + Index{job.first_plane + strip_set % job.spaces} * layout.plane_length()};
 
-  int tile_row = 0;
-  while (math::triangle(tile_row + 1) <= thread) ++tile_row;
-  const int tile_col = thread - math::triangle(tile_row);
-  float sums[3][3] = {}, mean = 0, total_weight = 0;
-  if (thread < 3 * kTiles) vectors[thread][kCellQuads] = {};
+  const int warp = thread / 32, element = 8 * warp + thread % 8, quarter = thread % 32 / 8;
+  const int tile_row = warp >= 3 ? 2 : warp >= 1 ? 1 : 0, tile_col = warp - math::triangle(tile_row);
+  RunningMean running;
+  Tile covariance;
+  wmma::fill_fragment(covariance, 0.0F);
 
   const int cells = geometry.half_rows() * geometry.grid_cols;
   for (int first = 0; first < cells; first += kHalfStripThreads) {
+    if (first > 0) __syncthreads();
     const int cell = math::smaller(first + thread, cells - 1), col = cell % geometry.grid_cols;
     const float weight = first + thread < cells ? job.column_weights[col] : 0;
-    Cell::write(job, planes, half * geometry.half_rows() + cell / geometry.grid_cols, col, own, 4 * kQuads);
-    for (int i = kLength; i < 3 * kTiles; ++i) own[i * 4 * kQuads] = 0;
-    reinterpret_cast<float*>(weights)[thread] = weight;
+    reinterpret_cast<float*>(shared.weights)[thread] = weight;
+    reinterpret_cast<float*>(shared.scales)[thread] = Rows::kScale * math::square_root(weight);
+    Cell::write(job.cells, planes, half * geometry.half_rows() + cell / geometry.grid_cols, col,
+                reinterpret_cast<float*>(shared.values) + thread, Rows::kFloatStride);
     __syncthreads();
-
-    if (thread < kLength) {
-      float sum = 0, round_weight = 0;
-      for (int quad = 0; quad < kCellQuads; ++quad) {
-        sum = add_dot(sum, weights[quad], vectors[thread][quad]);
-        round_weight = add_dot(round_weight, weights[quad], {1, 1, 1, 1});
-      }
-      round_mean[thread] = sum / round_weight;
-      const math::Joining join = math::joining(total_weight, round_weight);
-      const float gap = round_mean[thread] - mean;
-      vectors[thread][kCellQuads].x = gap * join.spread;
-      mean += gap * join.step;
-      total_weight += round_weight;
-    }
+    if (element < kSide) center_and_split(shared, element, quarter, running);
     __syncthreads();
-
-    const float root_weight = math::square_root(weight);
-    for (int i = 0; i < kLength; ++i) own[i * 4 * kQuads] = (own[i * 4 * kQuads] - round_mean[i]) * root_weight;
-    __syncthreads();
-
-    for (int quad = 0; quad < kQuads && tile_row < kTiles; ++quad) {
-      math::repeat(math::Fixed<9>{}, [&](int k) {
-        sums[k / 3][k % 3] = add_dot(sums[k / 3][k % 3], vectors[tile_row + k / 3 * kTiles][quad],
-                                     vectors[tile_col + k % 3 * kTiles][quad]);
-      });
-    }
-    __syncthreads();
+    if (warp < kTiles) add_scatter(shared, kTileSide * tile_row, kTileSide * tile_col, covariance);
   }
 
-  float* const out = job.moments + Index{blockIdx.x} * moments_length(kLength);
-  if (thread < kLength) out[thread] = mean;
-  if (tile_row >= kTiles) return;
-  math::repeat(math::Fixed<9>{}, [&](int k) {
-    const int i = tile_row + k / 3 * kTiles, j = tile_col + k % 3 * kTiles;
-    if (i < kLength && j < kLength)
-      out[kLength + math::lower(math::larger(i, j), math::smaller(i, j))] = sums[k / 3][k % 3];
-  });
+  float* const out = job.moments + Index{blockIdx.x} * moments_length(Cell::kLength);
+  if (element < kSide && quarter == 0) out[kSide * kSide + element] = running.mean;
+  if (warp >= kTiles) return;
+  wmma::store_matrix_sync(out + kTileSide * (tile_row * kSide + tile_col), covariance, kSide, wmma::mem_row_major);
+  if (tile_row == tile_col) return;
+  wmma::store_matrix_sync(out + kTileSide * (tile_col * kSide + tile_row), covariance, kSide, wmma::mem_col_major);
 }
 
 }  // namespace gaussid::cuda

@@ -3,6 +3,8 @@
 // A matrix that is too large for one thread, shared by some lanes of a warp: each holds every Lanes-th column in its
 // registers. Its logarithm takes the steps of math::matrix_log.
 
+#include <algorithm>
+
 #include "kernels/cuda/threads.cuh"
 #include "kernels/math/matrix_log.h"
 
@@ -15,17 +17,28 @@ class LaneMatrix {
   // Registers need fixed indices. Steps are grouped by the rows that they touch, this many more in each group.
   static constexpr int kPhaseRows = 8;
   static constexpr int kPhases = (N + kPhaseRows - 1) / kPhaseRows;
-  static constexpr int kShiftsAtOnce = Lanes < math::kMaxShifts ? Lanes : math::kMaxShifts;
+  static_assert(math::kMaxShifts % 4 == 0);
   // Left to itself, the compiler keeps values from shared memory in registers, for which doubles leave no room.
   using Reloaded = std::conditional_t<std::is_same_v<T, double>, volatile T, T>;
 
+  /// Reflector k, of that phase, has room for the phase's rows.
+  GAUSSID_INLINE static constexpr int reflector_start(int phase, int k) {
+    return kPhaseRows * (kPhaseRows * math::triangle(phase) + (k - phase * kPhaseRows) * (phase + 1));
+  }
+
  public:
   struct Shared {
-    alignas(16) T reflectors[N][kPadded];
-    alignas(16) T column[kPadded];
-    alignas(16) T q[kPadded];
-    T tau[N], diagonal[N], beside[N];
-    T peak[kShiftsAtOnce][N | 1], decay[kShiftsAtOnce][N | 1];
+    alignas(16) T reflectors[reflector_start(kPhases - 1, N)];
+    alignas(16) T decay[N][math::kMaxShifts];
+    /// In turn: a column and q; the peaks; the lower triangle of the tridiagonal matrix's logarithm; q again.
+    alignas(16) T scratch[std::max({2 * kPadded, N* math::kMaxShifts, math::triangle(N)})];
+    alignas(16) T diagonal[N];
+    alignas(16) T beside[N];
+    T tau[N];
+
+    __device__ T* q() { return scratch; }
+    __device__ T* column() { return scratch + kPadded; }
+    __device__ T* peak(int row) { return scratch + row * math::kMaxShifts; }
   };
 
   __device__ LaneMatrix(Shared& shared, int lane) : shared_(shared), lane_(lane) {}
@@ -40,11 +53,11 @@ class LaneMatrix {
 
   __device__ __forceinline__ void take_log(const math::LogShifts& shifts, bool scale_normalize) {
     tridiagonalize();
-    sum_shifted_inverses(shifts, scale_normalize);
+    take_tridiagonal_log(shifts, scale_normalize);
     math::repeat(math::Fixed<kPhases>{}, [&](auto phase) {
       constexpr int kFirst = decltype(phase)::kValue * kPhaseRows;
       for (int k = math::larger(kFirst, 2); k < math::smaller(kFirst + kPhaseRows, N); ++k) {
-        reflect<rows_touched(kFirst), N>(shared_.reflectors[k], shared_.tau[k]);
+        reflect<rows_touched(kFirst), N>(shared_.reflectors + reflector_start(phase, k), shared_.tau[k]);
       }
     });
   }
@@ -62,16 +75,16 @@ class LaneMatrix {
     math::repeat(math::Fixed<Rows>{},
                  [&](auto i) { math::repeat(slots, [&](auto s) { own_q[s] += a_[s][i] * v[i]; }); });
     math::repeat(slots, [&](auto s) {
-      own_v[s] = v[column_of(s)];
-      along += own_q[s] * own_v[s];
+      own_v[s] = column_of(s) < Rows ? v[column_of(s)] : 0;
+      if (s * Lanes < Rows) along += own_q[s] * own_v[s];
     });
     const T correction = T{0.5} * tau * (tau * sum_over_lanes<Lanes>(along));
-    math::repeat(slots, [&](auto s) { shared_.q[column_of(s)] = own_q[s] = tau * own_q[s] - correction * own_v[s]; });
+    math::repeat(slots, [&](auto s) { shared_.q()[column_of(s)] = own_q[s] = tau * own_q[s] - correction * own_v[s]; });
     __syncwarp();
     math::repeat(math::Fixed<Size>{}, [&](auto i) {
       math::repeat(slots, [&](auto s) {
         if (i < Rows) a_[s][i] -= v[i] * own_q[s];
-        if (s * Lanes < Rows) a_[s][i] -= static_cast<const Reloaded*>(shared_.q)[i] * own_v[s];
+        if (s * Lanes < Rows) a_[s][i] -= static_cast<const Reloaded*>(shared_.q())[i] * own_v[s];
       });
     });
     __syncwarp();
@@ -80,27 +93,29 @@ class LaneMatrix {
   template <int First>
   __device__ __forceinline__ void eliminate_row(int k) {
     constexpr int kRows = rows_touched(First);
+    constexpr math::Fixed<(kRows + Lanes - 1) / Lanes> kActive;
+    T* const v = shared_.reflectors + reflector_start(First / kPhaseRows, k);
     // By symmetry the row is column k, which one lane holds.
     if (lane_ == k % Lanes) {
-      math::repeat(math::Fixed<kRows>{}, [&](auto i) { shared_.column[i] = a_[First / Lanes][i]; });
+      math::repeat(math::Fixed<kRows>{}, [&](auto i) { shared_.column()[i] = a_[First / Lanes][i]; });
     }
     __syncwarp();
     T own[kSlots], squares = 0;
-    math::repeat(math::Fixed<kSlots>{}, [&](auto s) {
-      own[s] = column_of(s) < k ? shared_.column[column_of(s)] : 0;
+    math::repeat(kActive, [&](auto s) {
+      own[s] = column_of(s) < k ? shared_.column()[column_of(s)] : 0;
       squares += own[s] * own[s];
     });
-    const auto reflector = math::make_reflector(sum_over_lanes<Lanes>(squares), shared_.column[k - 1]);
-    math::repeat(math::Fixed<kSlots>{}, [&](auto s) {
-      shared_.reflectors[k][column_of(s)] = column_of(s) == k - 1 ? reflector.last : own[s];
+    const auto reflector = math::make_reflector(sum_over_lanes<Lanes>(squares), shared_.column()[k - 1]);
+    math::repeat(kActive, [&](auto s) {
+      if (column_of(s) < kRows) v[column_of(s)] = column_of(s) == k - 1 ? reflector.last : own[s];
     });
     if (lane_ == 0) {
       shared_.tau[k] = reflector.tau;
       shared_.beside[k] = reflector.image;
-      shared_.diagonal[k] = shared_.column[k];
+      shared_.diagonal[k] = shared_.column()[k];
     }
     __syncwarp();
-    reflect<kRows, kRows>(shared_.reflectors[k], reflector.tau);
+    reflect<kRows, kRows>(v, reflector.tau);
   }
 
   __device__ __forceinline__ void tridiagonalize() {
@@ -115,46 +130,83 @@ class LaneMatrix {
     __syncwarp();
   }
 
-  /// Each lane works out one shift's recurrences; then all lanes add every shift to their columns.
-  __device__ __forceinline__ void sum_shifted_inverses(const math::LogShifts& shifts, bool scale_normalize) {
-    const auto diagonal = [&](int i) { return shared_.diagonal[i]; };
-    const T trace = math::tridiagonal_trace<Bordered>(N, diagonal, shared_.beside);
-    for_elements([](int, int, T& element) { element = 0; });
-    T sum_trace = 0;
-    for (int first = 0; first < shifts.count; first += kShiftsAtOnce) {
-      const int count = math::smaller(+kShiftsAtOnce, shifts.count - first);
-      if (lane_ < count) {
-        const T shift = shifts.shift[first + lane_] * trace, weight = -shifts.weight[first + lane_] * trace;
-        math::shifted_inverses<Bordered, 1>(N, diagonal, shared_.beside, &shift, &weight, shared_.peak[lane_],
-                                            shared_.decay[lane_]);
-        for (int i = 0; i < N; ++i) sum_trace += shared_.peak[lane_][i];
-      }
-      __syncwarp();
-      for (int s = 0; s < count; ++s) add_inverse(shared_.peak[s], shared_.decay[s]);
-      __syncwarp();
+  /// A lane for each shift works out its inverse's recurrences. Returns the trace of this lane's inverses.
+  __device__ __forceinline__ T describe_inverses(const math::LogShifts& shifts, T trace) {
+    constexpr math::Fixed<N> kSize;
+    T inverses_trace = 0;
+    for (int s = lane_; s < quads_of(shifts) * 4; s += Lanes) {
+      const T shift = shifts.shift[math::smaller(s, shifts.count - 1)] * trace;
+      const T weight = s < shifts.count ? -shifts.weight[s] * trace : 0;
+      T peak[N], decay[N];
+      math::shifted_inverses<Bordered, 1>(
+          kSize, [&](int i) { return shared_.diagonal[i]; }, shared_.beside, &shift, &weight, peak, decay);
+      math::repeat(kSize, [&](auto i) {
+        shared_.peak(i)[s] = peak[i];
+        shared_.decay[i][s] = i == 0 ? 1 : decay[i];
+        inverses_trace += peak[i];
+      });
     }
-    const T offset = math::log_offset(N, trace, sum_over_lanes<Lanes>(sum_trace), shifts, scale_normalize);
-    for_elements([&](int row, int col, T& element) { element += row == col ? offset : 0; });
+    __syncwarp();
+    return inverses_trace;
   }
 
-  __device__ __forceinline__ void add_inverse(const Reloaded* peak, const Reloaded* decay) {
-    math::repeat(math::Fixed<kSlots>{}, [&](auto slot) {
-      constexpr int kFirst = decltype(slot)::kValue * Lanes;
-      constexpr int kLast = (kFirst + Lanes < N ? kFirst + Lanes : N) - 1;
-      const int col = column_of(slot);
-      T below = 0, above = 0;
-      math::repeat(math::Fixed<N - kFirst>{}, [&](auto step) {
-        const int i = kFirst + step;
-        below = i <= kLast && i == col ? peak[i] : below * decay[i];
-        a_[slot][i] += below;
+  /// Each lane walks down its columns from the diagonal, with every shift at once, and leaves their sums in the
+  /// triangle.
+  __device__ __forceinline__ void sum_inverses(int quads) {
+    const auto for_quads = [&](const auto& body) {
+      math::repeat(math::Fixed<math::kMaxShifts / 4>{}, [&](auto quad) {
+        if (quad < quads) body(4 * quad);
       });
-      math::repeat(math::Fixed<kLast>{}, [&](auto step) {
-        const int i = kLast - step;
-        above = i >= kFirst && i == col ? decay[i] : above * decay[i];
-        a_[slot][i - 1] += above * peak[i - 1];
+    };
+    T entries[kSlots][math::kMaxShifts] = {};
+    math::repeat(math::Fixed<kSlots>{}, [&](auto slot) {
+      const T* const peak = shared_.peak(math::smaller(column_of(slot), N - 1));
+      for_quads([&](int first) {
+        math::repeat(math::Fixed<4>{}, [&](int k) { entries[slot][first + k] = peak[first + k]; });
       });
     });
+    __syncwarp();
+    math::repeat(math::Fixed<kSlots>{}, [&](auto last) {
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+      for (int row = last * Lanes; row < math::smaller((last + 1) * Lanes, +N); ++row) {
+        const auto started = last + math::Fixed<1>{};
+        T sums[kSlots] = {};
+        for_quads([&](int first) {
+          math::repeat(started, [&](auto slot) {
+            // Row 0 of the decays stands for ones.
+            const T* const decay = shared_.decay[slot < last || row > column_of(slot) ? row : 0] + first;
+            T* const four = entries[slot] + first;
+            math::repeat(math::Fixed<4>{}, [&](int k) { four[k] *= decay[k]; });
+            sums[slot] += (four[0] + four[1]) + (four[2] + four[3]);
+          });
+        });
+        math::repeat(started, [&](auto slot) {
+          if (slot < last || row >= column_of(slot)) shared_.scratch[math::lower(row, column_of(slot))] = sums[slot];
+        });
+      }
+    });
+    __syncwarp();
   }
+
+  __device__ __forceinline__ void take_tridiagonal_log(const math::LogShifts& shifts, bool scale_normalize) {
+    const T trace = math::tridiagonal_trace<Bordered>(
+        math::Fixed<N>{}, [&](int i) { return shared_.diagonal[i]; }, shared_.beside);
+    const T sum_trace = sum_over_lanes<Lanes>(describe_inverses(shifts, trace));
+    const T offset = math::log_offset(N, trace, sum_trace, shifts, scale_normalize);
+    sum_inverses(quads_of(shifts));
+    for (int i = lane_; i < N; i += Lanes) shared_.scratch[math::lower(i, i)] += offset;
+    __syncwarp();
+    for_elements([&](int row, int col, T& element) {
+      // Columns past the last repeat it, and never reach the others.
+      const int inside = math::smaller(col, N - 1);
+      element = shared_.scratch[row >= inside ? math::lower(row, inside) : math::lower(inside, row)];
+    });
+    __syncwarp();
+  }
+
+  __device__ static int quads_of(const math::LogShifts& shifts) { return (shifts.count + 3) / 4; }
 
   Shared& shared_;
   int lane_;

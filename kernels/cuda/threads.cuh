@@ -13,10 +13,10 @@ inline Index blocks_for(Index threads) { return (threads + kThreads - 1) / kThre
 
 __device__ inline Index global_thread() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 
-/// The sum over each group of Width lanes, in all of them. The whole warp must call it.
-template <int Width, class T>
+/// The sum over each group of Width lanes that lie Apart from each other, in all of them. The whole warp must call it.
+template <int Width, int Apart = 1, class T>
 __device__ inline T sum_over_lanes(T value) {
-  for (int distance = Width / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(0xffffffffU, value, distance);
+  for (int step = Width / 2; step > 0; step /= 2) value += __shfl_xor_sync(0xffffffffU, value, step * Apart);
   return value;
 }
 

@@ -31,8 +31,29 @@ BlockKernels kernels_for(const Plan& plan, const BlockPlan& block) {
              : kernels_for<math::kMaxPixelFeatures>(plan.geometry.two_level(), block.embedding);
 }
 
+/// Neighboring blocks that differ only in their color space, and so share their launches.
+struct BlockRun {
+  const BlockPlan& first;
+  int first_plane, spaces;
+  Index moments_before;  ///< For each image.
+};
+
+/// Calls visit(run) for each, and returns the length of an image's moments.
+template <class Visit>
+Index for_block_runs(const Plan& plan, const Visit& visit) {
+  const int spaces = feature_layout(plan).planes - 1;
+  Index moments = 0;
+  for (int first = 0, end = 1; first < plan.block_count; first = end++) {
+    const BlockPlan& block = plan.blocks[first];
+    while (end % spaces != 0 && plan.blocks[end].cell_length == block.cell_length) ++end;
+    visit(BlockRun{block, 1 + first % spaces, end - first, moments});
+    moments += Index{end - first} * plan.geometry.halves() * moments_length(block.cell_length);
+  }
+  return moments;
+}
+
 Index moments_per_image(const Plan& plan) {
-  return Index{plan.geometry.halves()} * moments_length(math::kMaxCellLength);
+  return for_block_runs(plan, [](const BlockRun&) {});
 }
 
 }  // namespace
@@ -40,43 +61,42 @@ Index moments_per_image(const Plan& plan) {
 TunedKernels::TunedKernels(const Plan& plan, const Stream& stream, Index capacity)
     : plan_(plan),
       stream_(stream),
-      block_moments_(capacity * moments_per_image(plan)),
       column_weights_(stream.upload<float>(math::column_weights(plan.geometry))),
       linear_levels_(stream.upload<float>(math::linear_levels())),
-      moments_(device_array<float>(plan.block_count * block_moments_)),
-      features_(device_array<float4>(capacity * kFeaturePlanes * plan.geometry.pixels())) {}
+      moments_(device_array<float>(capacity * moments_per_image(plan))),
+      features_(device_array<float4>(capacity * feature_layout(plan).image_length())) {}
 
 Index TunedKernels::bytes_per_image(const Plan& plan) {
-  return plan.geometry.pixels() * Index{kFeaturePlanes * sizeof(float4)} +
-         plan.block_count * moments_per_image(plan) * Index{sizeof(float)};
+  return feature_layout(plan).image_length() * Index{sizeof(float4)} + moments_per_image(plan) * Index{sizeof(float)};
 }
 
 void TunedKernels::find_pixel_features(const std::uint8_t* pixels, Index images) const {
-  unsigned spaces = 0;
-  for (int b = 0; b < plan_.block_count; ++b) spaces |= 1U << static_cast<int>(plan_.blocks[b].space);
-  stream_.launch(pixel_features_kernel, blocks_for(images * plan_.geometry.pixels()), kThreads, plan_.geometry, pixels,
-                 images, linear_levels_.get(), spaces, features_.get());
+  const FeatureLayout layout = feature_layout(plan_);
+  const Index parts = blocks_for(layout.plane_length());
+  stream_.launch(pixel_features_kernel, images * parts, kThreads, plan_.geometry, layout, narrow(parts), pixels,
+                 linear_levels_.get(), features_.get());
 }
 
 void TunedKernels::measure_half_strips(Index images) const {
-  for (int b = 0; b < plan_.block_count; ++b) {
-    const BlockPlan& block = plan_.blocks[b];
-    stream_.launch(kernels_for(plan_, block).half_strips, images * plan_.geometry.halves(), kHalfStripThreads,
-                   {plan_.geometry, block.space, static_cast<float>(plan_.epsilon), plan_.scale_patches,
-                    *block.patch_shifts, column_weights_.get(), features_.get(), moments_.get() + b * block_moments_});
-  }
+  for_block_runs(plan_, [&](const BlockRun& run) {
+    const CellSettings cells{plan_.geometry, feature_layout(plan_), static_cast<float>(plan_.epsilon),
+                             plan_.scale_patches, *run.first.patch_shifts};
+    stream_.launch(kernels_for(plan_, run.first).half_strips, images * run.spaces * plan_.geometry.halves(),
+                   kHalfStripThreads,
+                   {cells, run.first_plane, run.spaces, column_weights_.get(), features_.get(),
+                    moments_.get() + images * run.moments_before});
+  });
 }
 
 void TunedKernels::flatten_regions(FloatRows descriptors) const {
-  const Index regions = descriptors.rows() * plan_.geometry.strips;
-  for (int b = 0; b < plan_.block_count; ++b) {
-    const BlockPlan& block = plan_.blocks[b];
-    stream_.launch(kernels_for(plan_, block).regions, (regions + kRegionsPerBlock - 1) / kRegionsPerBlock,
-                   kRegionThreads,
-                   {plan_.geometry.strips, regions, block.embedding, static_cast<float>(plan_.epsilon),
-                    plan_.scale_regions, *block.region_shifts, moments_.get() + b * block_moments_,
-                    descriptors.data() + block.offset, descriptors.stride()});
-  }
+  for_block_runs(plan_, [&](const BlockRun& run) {
+    const auto regions = static_cast<unsigned>(narrow(descriptors.rows() * run.spaces * plan_.geometry.strips));
+    stream_.launch(
+        kernels_for(plan_, run.first).regions, (regions + kRegionsPerBlock - 1) / kRegionsPerBlock, kRegionThreads,
+        {plan_.geometry.strips, run.spaces, regions, run.first.embedding, static_cast<float>(plan_.epsilon),
+         plan_.scale_regions, *run.first.region_shifts, moments_.get() + descriptors.rows() * run.moments_before,
+         descriptors.data() + run.first.offset, descriptors.stride()});
+  });
 }
 
 void TunedKernels::describe(const std::uint8_t* pixels, FloatRows descriptors) const {

@@ -23,7 +23,6 @@ class TunedKernels {
  private:
   const math::Plan& plan_;
   const Stream& stream_;
-  Index block_moments_;
   Array<float> column_weights_, linear_levels_, moments_;
   Array<float4> features_;
 };

@@ -18,6 +18,12 @@ GAUSSID_INLINE constexpr int pixel_feature_count(ColorSpace space) {
   return space == ColorSpace::nrng ? kMaxPixelFeatures - 1 : kMaxPixelFeatures;
 }
 
+/// The feature y of a row counted from 0.
+template <class T>
+GAUSSID_INLINE T row_position(T row, int height) {
+  return (row + 1) / static_cast<T>(height);
+}
+
 /// BT.601 luma without its offset, 0 to 219. In integers, since rounding it differently changes gradients.
 template <class Integer>
 GAUSSID_INLINE Integer luma(Integer r, Integer g, Integer b) {
@@ -131,8 +137,6 @@ struct PixelReader {
   int height, width;
   const T* linear;
 
-  GAUSSID_INLINE T position(int y) const { return static_cast<T>(y + 1) / static_cast<T>(height); }
-
   GAUSSID_INLINE void gradient(int y, int x, T* bins) const {
     oriented_gradient(static_cast<T>(luma_at(y, x + 1) - luma_at(y, x - 1)),
                       static_cast<T>(luma_at(y - 1, x) - luma_at(y + 1, x)), bins);
@@ -146,7 +150,7 @@ struct PixelReader {
 
   /// Writes kMaxPixelFeatures values.
   GAUSSID_INLINE void features(ColorSpace space, int y, int x, T* out) const {
-    out[0] = position(y);
+    out[0] = row_position(static_cast<T>(y), height);
     gradient(y, x, out + 1);
     color_features(space, color(y, x), out + kFirstColorFeature);
   }

@@ -4,10 +4,11 @@ set(kernel_sources ${cuda_sources})
 list(FILTER kernel_sources INCLUDE REGEX "\\.cu$")
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
 
-add_library(gaussid_stand_ins OBJECT faults_test.cpp libraries.cpp)
+add_library(gaussid_stand_ins OBJECT faults_test.cpp libraries.cpp mma.cpp)
 target_include_directories(gaussid_stand_ins BEFORE PUBLIC include)
 target_compile_options(gaussid_stand_ins PRIVATE -O1)
-target_link_libraries(gaussid_stand_ins PRIVATE gaussid_internal PkgConfig::blas)
+set_source_files_properties(mma.cpp PROPERTIES COMPILE_OPTIONS -O3)
+target_link_libraries(gaussid_stand_ins PRIVATE gaussid_internal Eigen3::Eigen PkgConfig::blas)
 
 foreach(sanitizer address thread)
   set(program gaussid_emulated_${sanitizer})
