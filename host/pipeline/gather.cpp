@@ -38,7 +38,7 @@ void Gatherer::admit(const Dataset& dataset) {
 }
 
 std::vector<Index> Gatherer::make_rows(const Dataset& dataset, const FeatureKind& kind, const Model* model,
-                                       const std::vector<Member>& members, const Sink& sink) {
+                                       const std::vector<Member>& members, FloatRows matrix, const File* file) {
   const Timed timed(seconds(dataset.images ? "extract" : "project"));
   const std::vector<Index> samples = samples_of(members);
   const RowMaker maker(dataset, kind, model, job_.compute, std::ssize(samples));
@@ -46,7 +46,8 @@ std::vector<Index> Gatherer::make_rows(const Dataset& dataset, const FeatureKind
   std::vector<Index> readable = indices(std::ssize(samples));
   std::mutex mutex;
   maker.for_each_batch(std::ssize(samples), [&](Index, Range range) {
-    const Matrix<float> rows(range.count, maker.length());
+    const Matrix<float> buffer(file != nullptr ? range.count : 0, maker.length());
+    const FloatRows rows = file != nullptr ? FloatRows(buffer) : matrix.row_range(range.first, range.count);
     for (const auto& [row, message] : maker.make(std::span(samples).subspan(range.first, range.count), rows)) {
       if (!job_.skip_unreadable) throw Error(message + "; replace the file or pass --skip-unreadable");
       readable[range.first + row] = -1;
@@ -55,7 +56,8 @@ std::vector<Index> Gatherer::make_rows(const Dataset& dataset, const FeatureKind
       ++record_.skipped;
       maker.notice("skipped " + message);
     }
-    sink(range.first, rows);
+    const Index row_bytes = maker.length() * Index{sizeof(float)};
+    if (file != nullptr) file->write(range.first * row_bytes, rows.data(), range.count * row_bytes);
   });
   std::erase(readable, -1);
   return readable;
@@ -64,14 +66,11 @@ std::vector<Index> Gatherer::make_rows(const Dataset& dataset, const FeatureKind
 std::shared_ptr<const FeatureRows> Gatherer::features(const Dataset& dataset, const FeatureKind& kind,
                                                       std::vector<Member>& members) {
   if (dataset.features) return selected_rows(dataset.features, samples_of(members));
-  const Index count = std::ssize(members), length = length_of(kind.blocks), row_bytes = length * Index{sizeof(float)};
+  const Index count = std::ssize(members), length = length_of(kind.blocks);
   std::optional<File> file;
-  if (count * row_bytes > bytes_kept_in_memory()) file.emplace(File::scratch());
+  if (count * length * Index{sizeof(float)} > bytes_kept_in_memory()) file.emplace(File::scratch());
   Matrix<float> matrix(file ? 0 : count, length);
-  std::vector<Index> readable = make_rows(dataset, kind, nullptr, members, [&](Index first, ConstFloatRows rows) {
-    file ? file->write(first * row_bytes, rows.data(), rows.rows() * row_bytes)
-         : copy(rows, matrix.row_range(first, rows.rows()));
-  });
+  std::vector<Index> readable = make_rows(dataset, kind, nullptr, members, matrix, file ? &*file : nullptr);
   members = picked(members, readable);
   return selected_rows(
       file ? rows_in_file(std::move(*file), {count, length}) : std::make_shared<RowsInMemory>(std::move(matrix)),
@@ -80,9 +79,7 @@ std::shared_ptr<const FeatureRows> Gatherer::features(const Dataset& dataset, co
 
 Matrix<float> Gatherer::vectors(const Dataset& dataset, const Model& model, std::vector<Member>& members) {
   Matrix<float> all(std::ssize(members), model.length());
-  const std::vector<Index> readable =
-      make_rows(dataset, model.input, &model, members,
-                [&](Index first, ConstFloatRows rows) { copy(rows, all.row_range(first, rows.rows())); });
+  const std::vector<Index> readable = make_rows(dataset, model.input, &model, members, all, nullptr);
   if (readable.size() == members.size()) return all;
   members = picked(members, readable);
   Matrix<float> kept(std::ssize(readable), all.cols());

@@ -8,6 +8,8 @@
 
 namespace gaussid {
 
+class File;
+
 /// Keeps the record of one job, and the images that it had to leave out.
 class Gatherer {
  public:
@@ -30,11 +32,10 @@ class Gatherer {
   Matrix<float> vectors(const Dataset& dataset, const Model& model, std::vector<Member>& members);
 
  private:
-  using Sink = std::function<void(Index first, ConstFloatRows rows)>;
-
-  /// Hands all members' rows to the sink, and returns the positions of those that could be read.
+  /// Writes all members' rows to the file, or without one to the matrix. Returns the positions of those that could be
+  /// read.
   std::vector<Index> make_rows(const Dataset& dataset, const FeatureKind& kind, const Model* model,
-                               const std::vector<Member>& members, const Sink& sink);
+                               const std::vector<Member>& members, FloatRows matrix, const File* file);
 
   const JobOptions& job_;
   JobRecord& record_;
