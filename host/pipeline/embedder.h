@@ -11,7 +11,7 @@ namespace gaussid {
 class Embedder {
  public:
   /// For a job of that many rows. The model must outlive the embedder.
-  Embedder(const Model& model, ComputeOptions compute, Index rows);
+  Embedder(const Model& model, const ComputeOptions& compute, Index rows);
 
   /// Destroys the features.
   void embed(FloatRows features, FloatRows out) const;
@@ -23,7 +23,7 @@ class Embedder {
 
  private:
   const Model& model_;
-  ComputeOptions compute_;
+  ComputeOptions normalizing_;
   std::unique_ptr<Algebra<float>> algebra_;
   std::shared_ptr<void> held_directions_;
   mutable std::mutex gpu_mutex_;

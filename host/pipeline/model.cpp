@@ -6,14 +6,19 @@
 #include "host/learn/hubness.h"
 #include "host/pipeline/embedder.h"
 #include "kernels/devices.h"
+#include "kernels/spd/region_matrices.h"
 
 namespace gaussid {
 namespace {
 
+ComputeOptions for_normalizing(const Normalizer& normalizer, Index rows, const ComputeOptions& compute) {
+  return normalizer.norm == Norm::i_l2 ? spd::with_device_for(rows, compute) : compute;
+}
+
 class NormalizedRows final : public FeatureRows {
  public:
   NormalizedRows(const FeatureRows& features, const Normalizer& normalizer, const ComputeOptions& compute)
-      : features_(features), normalizer_(normalizer), compute_(compute) {}
+      : features_(features), normalizer_(normalizer), compute_(for_normalizing(normalizer, features.rows(), compute)) {}
 
   Index rows() const override { return features_.rows(); }
   Index cols() const override { return features_.cols(); }
@@ -25,7 +30,7 @@ class NormalizedRows final : public FeatureRows {
  private:
   const FeatureRows& features_;
   const Normalizer& normalizer_;
-  const ComputeOptions& compute_;
+  ComputeOptions compute_;
 };
 
 /// Normalized on demand, unless they are read twice and are few enough to keep.
@@ -124,11 +129,11 @@ Matrix<float> embed(const Model& model, const FeatureRows& features, const Compu
   return vectors;
 }
 
-Embedder::Embedder(const Model& model, ComputeOptions compute, Index rows)
-    : model_(model), compute_(std::move(compute)) {
+Embedder::Embedder(const Model& model, const ComputeOptions& compute, Index rows)
+    : model_(model), normalizing_(for_normalizing(model.normalizer, rows, compute)) {
   const Matrix<float>& directions = model.projection.directions;
   const auto values = static_cast<double>(directions.rows() * directions.cols());
-  algebra_ = make_algebra<float>(compute_, 2 * values * static_cast<double>(rows), 2 * sizeof(float) * values);
+  algebra_ = make_algebra<float>(compute, 2 * values * static_cast<double>(rows), 2 * sizeof(float) * values);
   held_directions_ = algebra_->hold(directions);
 }
 
@@ -136,7 +141,7 @@ Embedder::Embedder(const Model& model, ComputeOptions compute, Index rows)
 Index Embedder::batch_size() const { return algebra_->on_gpu() ? 384 : 96; }
 
 void Embedder::embed(FloatRows features, FloatRows out) const {
-  normalize(model_.normalizer, features, compute_);
+  normalize(model_.normalizer, features, normalizing_);
   const Matrix<float>& directions = model_.projection.directions;
   if (!has_projection(model_.method)) {
     copy(features, out);

@@ -47,7 +47,7 @@ class CudaAlgebra final : public Algebra<T> {
     int length = 0;
     by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSpotrf_bufferSize), GAUSSID_CUSOLVER(cusolverDnDpotrf_bufferSize))(
         cusolver(), CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride, &length);
-    const Array<T> workspace = device_array<T>(length);
+    const Temporary<T> workspace = stream_.temporary<T>(length);
     by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSpotrf), GAUSSID_CUSOLVER(cusolverDnDpotrf))(
         cusolver(), CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride, workspace.get(), length,
         status_.get());
@@ -71,15 +71,15 @@ class CudaAlgebra final : public Algebra<T> {
     std::vector<T> values(a.rows());
     if (a.empty()) return values;
     const Operand matrix = place(a);
-    const Array<T> device_values = device_array<T>(a.rows());
+    const Temporary<T> device_values = stream_.temporary<T>(a.rows());
     auto* const solver = cusolver();
     int length = 0;
-    Array<T> workspace(nullptr, cudaFree);
+    Temporary<T> workspace;
     try {
       by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSsyevd_bufferSize), GAUSSID_CUSOLVER(cusolverDnDsyevd_bufferSize))(
           solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride,
           device_values.get(), &length);
-      if (length > 0) workspace = device_array<T>(length);
+      if (length > 0) workspace = stream_.temporary<T>(length);
     } catch (const Error&) {
       // The workspace is several times the matrix: it can exceed the free memory, or its length 32 bits.
     }
@@ -111,7 +111,7 @@ class CudaAlgebra final : public Algebra<T> {
 
  private:
   struct Operand {
-    Array<T> temporary;  ///< Null for a part of a held matrix.
+    Temporary<T> temporary;  ///< Null for a part of a held matrix.
     T* data;
     int rows, cols, stride;
 
@@ -132,10 +132,10 @@ class CudaAlgebra final : public Algebra<T> {
       const Index row = offset / held.host.stride(), col = offset % held.host.stride();
       if (offset >= 0 && matrix.stride() == held.host.stride() && row + rows <= held.host.rows() &&
           col + cols <= held.host.cols()) {
-        return {{nullptr, cudaFree}, &held.device.view()(row, col), rows, cols, held.device.stride};
+        return {nullptr, &held.device.view()(row, col), rows, cols, held.device.stride};
       }
     }
-    Operand operand{device_array<T>(matrix.rows() * cols), nullptr, rows, cols, std::max(cols, 1)};
+    Operand operand{stream_.temporary<T>(matrix.rows() * cols), nullptr, rows, cols, std::max(cols, 1)};
     operand.data = operand.temporary.get();
     if (upload) stream_.copy(operand.view(), matrix);
     return operand;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <mutex>
+
 #include "gaussid/error.h"
 #include "kernels/cuda/backend.h"
 
@@ -24,6 +27,29 @@ GpuSurvey survey_gpus() {
 }
 
 namespace cuda {
+namespace {
+
+void check_allocation(cudaError_t status, Index bytes) {
+  if (status == cudaSuccess) return;
+  check(status, fmt::format("allocating {:.1f} MB on GPU {}", static_cast<double>(bytes) / 1e6, current_gpu()).c_str());
+}
+
+/// Our own, since the default pool's settings belong to the whole process.
+cudaMemPool_t pool_of(int gpu) {
+  static std::mutex mutex;
+  static std::map<int, cudaMemPool_t> pools;
+  const std::lock_guard lock(mutex);
+  if (const auto known = pools.find(gpu); known != pools.end()) return known->second;
+  const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
+                                    .location = {cudaMemLocationTypeDevice, gpu}};
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
+  std::uint64_t kept_bytes = 512 << 20;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes), "setting up a memory pool");
+  return pools[gpu] = pool;
+}
+
+}  // namespace
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
@@ -60,11 +86,7 @@ int narrow(Index size) {
 
 void* allocate_on_device(Index bytes) {
   void* memory = nullptr;
-  const cudaError_t status = cudaMalloc(&memory, std::max<Index>(bytes, 1));
-  if (status != cudaSuccess) {
-    check(status,
-          fmt::format("allocating {:.1f} MB on GPU {}", static_cast<double>(bytes) / 1e6, current_gpu()).c_str());
-  }
+  check_allocation(cudaMalloc(&memory, std::max<Index>(bytes, 1)), bytes);
   return memory;
 }
 
@@ -78,6 +100,12 @@ Stream::Stream() : stream_(nullptr, cudaStreamDestroy) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   stream_.reset(stream);
+}
+
+void* Stream::take_from_pool(Index bytes) const {
+  void* memory = nullptr;
+  check_allocation(cudaMallocFromPoolAsync(&memory, std::max<Index>(bytes, 1), pool_of(current_gpu()), get()), bytes);
+  return memory;
 }
 
 void Stream::wait() const { check(cudaStreamSynchronize(get()), "computing"); }

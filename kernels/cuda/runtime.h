@@ -49,6 +49,10 @@ Array<T> pinned_array(Index count) {
   return {static_cast<T*>(memory), cudaFreeHost};
 }
 
+/// Memory that one stream uses for a short while. It comes from a pool, since cudaFree waits for the whole device.
+template <class T>
+using Temporary = std::unique_ptr<T[], std::function<void(void*)>>;
+
 class Stream {
  public:
   Stream();
@@ -73,6 +77,13 @@ class Stream {
           "copying a matrix");
   }
 
+  /// Must not outlive the stream, whose GPU must be the thread's.
+  template <class T>
+  Temporary<T> temporary(Index count) const {
+    return {static_cast<T*>(take_from_pool(count * Index{sizeof(T)})),
+            [stream = get()](void* memory) { cudaFreeAsync(memory, stream); }};
+  }
+
   /// A device copy of the values, converted to T, that is complete on return.
   template <class T, class Values>
   Array<T> upload(const Values& values) const {
@@ -93,6 +104,8 @@ class Stream {
   }
 
  private:
+  void* take_from_pool(Index bytes) const;
+
   std::unique_ptr<std::remove_pointer_t<cudaStream_t>, cudaError_t (*)(cudaStream_t)> stream_;
 };
 

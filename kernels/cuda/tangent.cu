@@ -103,11 +103,11 @@ class GpuRegionMatrices final : public spd::RegionMatrices {
         count_(flattened.rows()),
         length_(flattened.cols()),
         parts_(std::min<Index>(count_, 64)),
-        flattened_(device_array<float>(count_ * length_)),
-        matrices_(device_array<double>(count_ * size * size)),
-        whitened_(device_array<double>(count_ * size * size)),
-        whitener_(device_array<double>(Index{size} * size)),
-        sums_(device_array<double>(parts_ * length_)) {
+        flattened_(stream_.temporary<float>(count_ * length_)),
+        matrices_(stream_.temporary<double>(count_ * size * size)),
+        whitened_(stream_.temporary<double>(count_ * size * size)),
+        whitener_(stream_.temporary<double>(Index{size} * size)),
+        sums_(stream_.temporary<double>(parts_ * length_)) {
     stream_.copy(device_rows(), flattened);
     stream_.launch(exp_kernel, count_, kProductThreads, size, flattened_.get(), matrices_.get());
     stream_.wait();
@@ -146,8 +146,8 @@ class GpuRegionMatrices final : public spd::RegionMatrices {
   int gpu_, size_;
   Index count_, length_, parts_;
   Stream stream_;
-  Array<float> flattened_;
-  Array<double> matrices_, whitened_, whitener_, sums_;
+  Temporary<float> flattened_;
+  Temporary<double> matrices_, whitened_, whitener_, sums_;
 };
 
 }  // namespace

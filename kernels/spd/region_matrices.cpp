@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gaussid/error.h"
+#include "host/core/random.h"
 #include "host/core/vectors.h"
 #include "kernels/cuda/backend.h"
 #include "kernels/devices.h"
@@ -59,13 +60,16 @@ class CpuRegionMatrices final : public RegionMatrices {
 };
 
 /// Whitened by the identity, a matrix's logarithm must come back as it went in.
-void check_gpu(int gpu, int size, ConstFloatRows flattened) {
-  const Matrix<double> identity(1, Index{size} * size);
-  for (Index i = 0; i < size; ++i) identity(0, i * size + i) = 1;
-  const Matrix<float> result(1, flattened.cols());
-  cuda::make_region_matrices(gpu, size, flattened.row_range(0, 1))->logs_at(identity, result);
+void check_gpu(int gpu) {
+  constexpr int kSize = math::kMaxCellLength + 1;
+  const Matrix<double> identity(1, Index{kSize} * kSize);
+  for (Index i = 0; i < kSize; ++i) identity(0, i * kSize + i) = 1;
+  const Matrix<float> flattened(1, math::triangle(kSize)), result(1, flattened.cols());
+  Random random(0);
+  for (float& value : flattened.row(0)) value = static_cast<float>(random.uniform(-1, 1));
+  cuda::make_region_matrices(gpu, kSize, flattened)->logs_at(identity, result);
   add_scaled(result.row(0), -1, flattened.row(0));
-  if (!(squared_norm(result.row(0)) <= 1e-6 * (1 + squared_norm(flattened.row(0))))) {
+  if (!(squared_norm(result.row(0)) <= 1e-6 * squared_norm(flattened.row(0)))) {
     throw Error(fmt::format("GPU {} computes a wrong matrix logarithm", gpu));
   }
 }
@@ -82,14 +86,29 @@ Matrix<double> unflattened(int size, MatrixView<const double> flattened) {
   return full;
 }
 
-std::unique_ptr<RegionMatrices> make_region_matrices(int size, ConstFloatRows flattened,
-                                                     const ComputeOptions& compute) {
+ComputeOptions with_device_for(Index images, ComputeOptions compute) {
   constexpr Index kImagesPerStart = 50;
-  const std::vector<int> gpus = choose_gpus(compute, flattened.rows() > kImagesPerStart * thread_count());
+  const std::vector<int> gpus = choose_gpus(compute, images > kImagesPerStart * thread_count());
   if (!gpus.empty() && compute.precision == Precision::single) {
     try {
-      [[maybe_unused]] static const bool kChecked = (check_gpu(gpus.front(), size, flattened), true);
-      return cuda::make_region_matrices(gpus.front(), size, flattened);
+      [[maybe_unused]] static const bool kChecked = (check_gpu(gpus.front()), true);
+      compute.device = Device::cuda;
+      compute.gpu = gpus.front();
+      return compute;
+    } catch (const Error& failure) {
+      fall_back_to_cpu(compute, failure);
+    }
+  }
+  compute.device = Device::cpu;
+  compute.gpu.reset();
+  return compute;
+}
+
+std::unique_ptr<RegionMatrices> make_region_matrices(int size, ConstFloatRows flattened,
+                                                     const ComputeOptions& compute) {
+  if (const std::optional<int> gpu = with_device_for(flattened.rows(), compute).gpu) {
+    try {
+      return cuda::make_region_matrices(*gpu, size, flattened);
     } catch (const Error& failure) {
       fall_back_to_cpu(compute, failure);
     }

@@ -24,4 +24,8 @@ std::unique_ptr<RegionMatrices> make_region_matrices(int size, ConstFloatRows fl
 /// A batch of the full matrices.
 Matrix<double> unflattened(int size, MatrixView<const double> flattened);
 
+/// Settles `auto` for a job of that many images, whose batches alone would not repay starting a GPU. The result names
+/// a GPU only if it is to be used.
+ComputeOptions with_device_for(Index images, ComputeOptions compute);
+
 }  // namespace gaussid::spd

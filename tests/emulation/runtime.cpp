@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -110,6 +111,25 @@ cudaError_t cudaFree(void* memory) {
   const std::lock_guard lock(allocations_mutex);
   used_bytes -= allocations.extract(static_cast<char*>(memory)).mapped().bytes;
   std::free(memory);
+  return cudaSuccess;
+}
+
+// A pool is the number of its GPU.
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  static std::list<int> pools;
+  *pool = &pools.emplace_back(properties->location.id);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { return cudaSuccess; }
+
+cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool, cudaStream_t) {
+  return *pool == current_gpu ? cudaMalloc(memory, bytes) : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
+  if (stream->work.empty()) return cudaFree(memory);
+  emulation::enqueue(stream, [memory] { cudaFree(memory); });
   return cudaSuccess;
 }
 
