@@ -11,6 +11,9 @@
 namespace gaussid::cuda {
 namespace {
 
+// The eigensolver's workspace is about four times the matrix, and its 32-bit length is not checked for overflow.
+constexpr Index kLargestEigenproblem = 23'000;
+
 cublasOperation_t cublas(Transpose op) { return op == Transpose::yes ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
 template <class T>
@@ -71,6 +74,7 @@ class CudaAlgebra final : public Algebra<T> {
     std::vector<T> values(a.rows());
     if (a.empty()) return values;
     const Operand matrix = place(a);
+    if (a.rows() > kLargestEigenproblem) return diagonalize_on_host(matrix, a);
     const Temporary<T> device_values = stream_.temporary<T>(a.rows());
     auto* const solver = cusolver();
     int length = 0;
@@ -81,7 +85,7 @@ class CudaAlgebra final : public Algebra<T> {
           device_values.get(), &length);
       if (length > 0) workspace = stream_.temporary<T>(length);
     } catch (const Error&) {
-      // The workspace is several times the matrix: it can exceed the free memory, or its length 32 bits.
+      // The workspace can exceed the free memory, or the limits of this version of cuSOLVER.
     }
     if (!workspace) return diagonalize_on_host(matrix, a);
     by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSsyevd), GAUSSID_CUSOLVER(cusolverDnDsyevd))(
