@@ -10,7 +10,7 @@
 
 #include "gaussid/compute.h"
 #include "gaussid/error.h"
-#include "host/core/cpu_quota.h"
+#include "host/core/quotas.h"
 
 namespace gaussid {
 namespace {
@@ -41,6 +41,9 @@ void run_together(Index workers, const Work& work) {
 int thread_count() {
   static const int kQuota = quota_in_cores();
   static const int kCores = std::min(tbb::info::default_concurrency(), kQuota > 0 ? kQuota : 1 << 20);
+  // Nested loops would otherwise draw on a worker for each of the machine's cores.
+  static const auto kWithinQuota =
+      kCores == kQuota ? std::make_unique<tbb::global_control>(kParallelism, kCores) : nullptr;
   return std::min(kCores, static_cast<int>(tbb::global_control::active_value(kParallelism)));
 }
 

@@ -1,8 +1,8 @@
 #include "host/pipeline/gather.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include "host/core/quotas.h"
 #include "host/core/stopwatch.h"
 #include "host/core/text.h"
 #include "host/core/vectors.h"
@@ -14,7 +14,10 @@ namespace gaussid {
 namespace {
 
 /// Descriptors past this go to a temporary file.
-Index bytes_kept_in_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 5; }
+Index bytes_kept_in_memory() {
+  static const Index kBytes = usable_memory_bytes() / 5;
+  return kBytes;
+}
 
 }  // namespace
 

@@ -1,4 +1,6 @@
-#include "host/core/cpu_quota.h"
+#include "host/core/quotas.h"
+
+#include <unistd.h>
 
 #include <climits>
 #include <fstream>
@@ -14,14 +16,16 @@ namespace fs = std::filesystem;
 
 constexpr Index kUnlimited = INT_MAX;
 
-bool lists_cpu(const std::string& controllers) { return (',' + controllers + ',').find(",cpu,") != std::string::npos; }
+bool lists(const std::string& controllers, const std::string& controller) {
+  return (',' + controllers + ',').find(',' + controller + ',') != std::string::npos;
+}
 
 /// The lines are number:controllers:group, and version 2 names no controllers.
-std::optional<fs::path> own_group(const fs::path& root, bool version_2) {
+std::optional<fs::path> own_group(const fs::path& root, const std::string& controller, bool version_2) {
   std::ifstream lines(root / "proc/self/cgroup");
   for (std::string number, controllers, group;
        std::getline(lines, number, ':') && std::getline(lines, controllers, ':') && std::getline(lines, group);) {
-    if (version_2 ? controllers.empty() : lists_cpu(controllers)) return group;
+    if (version_2 ? controllers.empty() : lists(controllers, controller)) return group;
   }
   return std::nullopt;
 }
@@ -38,10 +42,15 @@ Index cores_of(const fs::path& group, bool version_2) {
   return quota > 0 && period > 0 ? pieces(quota, period) : kUnlimited;
 }
 
-}  // namespace
+Index bytes_of(const fs::path& group, bool version_2) {
+  Index bytes = 0;
+  std::ifstream(group / (version_2 ? "memory.max" : "memory.limit_in_bytes")) >> bytes;
+  return bytes > 0 ? bytes : std::numeric_limits<Index>::max();
+}
 
-int quota_in_cores(const fs::path& root) {
-  Index cores = kUnlimited;
+/// Lowers `limit` to the least limit_of(group, version_2).
+Index tightest(const fs::path& root, const std::string& controller, Index (*limit_of)(const fs::path&, bool),
+               Index limit) {
   std::ifstream mounts(root / "proc/self/mountinfo");
   for (std::string line; std::getline(mounts, line);) {
     const std::size_t dash = line.find(" - cgroup");
@@ -50,17 +59,28 @@ int quota_in_cores(const fs::path& root) {
     std::istringstream(line) >> unused >> unused >> unused >> top >> mount_point;
     std::istringstream(line.substr(dash)) >> unused >> type >> unused >> options;
     const bool version_2 = type == "cgroup2";
-    const std::optional<fs::path> group = version_2 || lists_cpu(options) ? own_group(root, version_2) : std::nullopt;
+    const auto group = version_2 || lists(options, controller) ? own_group(root, controller, version_2) : std::nullopt;
     if (!group) continue;
     // A container's mount shows only the groups from `top` down.
     fs::path folder = root / fs::path(mount_point).relative_path();
-    cores = std::min(cores, cores_of(folder, version_2));
+    limit = std::min(limit, limit_of(folder, version_2));
     for (const fs::path& name : group->lexically_relative(top)) {
       if (name == "..") break;
-      cores = std::min(cores, cores_of(folder /= name, version_2));
+      limit = std::min(limit, limit_of(folder /= name, version_2));
     }
   }
+  return limit;
+}
+
+}  // namespace
+
+int quota_in_cores(const fs::path& root) {
+  const Index cores = tightest(root, "cpu", cores_of, kUnlimited);
   return cores == kUnlimited ? 0 : static_cast<int>(cores);
+}
+
+Index usable_memory_bytes(const fs::path& root) {
+  return tightest(root, "memory", bytes_of, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
 
 }  // namespace gaussid
