@@ -2,6 +2,8 @@
 
 // Settings as stored files and results spell them: the names of the command line's options.
 
+#include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "gaussid/error.h"
@@ -9,7 +11,27 @@
 
 namespace gaussid {
 
-using Json = nlohmann::ordered_json;
+template <class T, class = void>
+struct JsonConversion : nlohmann::adl_serializer<T> {};
+
+/// The library's own casts any number, so that 5.7 and 2³² + 5 are both 5.
+template <class T>
+struct JsonConversion<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool>>>
+    : nlohmann::adl_serializer<T> {
+  template <class Value>
+  static void from_json(const Value& json, T& out) {
+    // A long double holds every 64-bit integer.
+    const auto number = json.template get<long double>();
+    if (!(number >= std::numeric_limits<T>::min() && number <= std::numeric_limits<T>::max() &&
+          number == std::floor(number))) {
+      throw Value::out_of_range::create(406, json.dump() + " is not a whole number, or is too large", &json);
+    }
+    out = static_cast<T>(number);
+  }
+};
+
+using Json = nlohmann::basic_json<nlohmann::ordered_map, std::vector, std::string, bool, std::int64_t, std::uint64_t,
+                                  double, std::allocator, JsonConversion>;
 
 Json to_json(const FeatureKind& kind);
 FeatureKind feature_kind_from(const Json& settings);

@@ -4,6 +4,7 @@
 #include "host/core/text.h"
 #include "host/io/csv.h"
 #include "host/io/npy.h"
+#include "host/io/settings_json.h"
 #include "tests/support/support.h"
 
 namespace gaussid::test {
@@ -37,6 +38,16 @@ RC_GTEST_PROP(Npy, ADamagedHeaderParsesOrIsRefused, (std::uint8_t position, char
   } catch (const Error&) {
     RC_ASSERT(header != npy_header(12, 345));
   }
+}
+
+TEST(Json, WholeNumbersAreNeitherRoundedNorWrapped) {
+  const auto read = [](const char* text) { return reading_json("file", [&] { return Json::parse(text).get<int>(); }); };
+  EXPECT_EQ(read("-5"), -5);
+  EXPECT_EQ(read("5.0"), 5);
+  for (const char* text : {"5.7", "4294967301", "6.8e117"}) {
+    EXPECT_THAT([&] { read(text); }, FailsWith("is not a whole number, or is too large")) << text;
+  }
+  EXPECT_EQ(Json::parse("18446744073709551615").get<std::uint64_t>(), UINT64_MAX);
 }
 
 TEST(NaturalOrder, ComparesNumbersAndKeepsFoldersTogether) {
