@@ -117,12 +117,10 @@ Matrix<T> CenteredRows::projected(Algebra<T>& algebra, MatrixView<const T> direc
 }
 
 template <class T>
-Matrix<T> CenteredRows::scatter(Algebra<T>& algebra, Index piece) const {
-  Matrix<T> sum(piece, piece);
+Matrix<T> CenteredRows::scatter(Algebra<T>& algebra) const {
+  Matrix<T> sum(cols(), cols());
   const auto held = algebra.hold(sum);
-  for_each_chunk<T>([&](Index, MatrixView<T> chunk) {
-    algebra.add_gram(1, {chunk.data(), chunk.rows() * (cols() / piece), piece}, kTransposed, sum);
-  });
+  for_each_chunk<T>([&](Index, MatrixView<T> chunk) { algebra.add_gram(1, chunk, kTransposed, sum); });
   algebra.fetch(sum);
   return sum;
 }
@@ -161,8 +159,8 @@ template std::unique_ptr<Algebra<float>> CenteredRows::algebra(const ComputeOpti
 template std::unique_ptr<Algebra<double>> CenteredRows::algebra(const ComputeOptions&) const;
 template Matrix<float> CenteredRows::all() const;
 template Matrix<double> CenteredRows::all() const;
-template Matrix<float> CenteredRows::scatter(Algebra<float>&, Index) const;
-template Matrix<double> CenteredRows::scatter(Algebra<double>&, Index) const;
+template Matrix<float> CenteredRows::scatter(Algebra<float>&) const;
+template Matrix<double> CenteredRows::scatter(Algebra<double>&) const;
 template Matrix<float> CenteredRows::projected(Algebra<float>&, MatrixView<const float>) const;
 template Matrix<double> CenteredRows::projected(Algebra<double>&, MatrixView<const double>) const;
 template EigenPairs<float> kept_eigenpairs(Algebra<float>&, MatrixView<float>, const Components&);

@@ -35,9 +35,9 @@ class CenteredRows {
   template <class T>
   Matrix<T> all() const;
 
-  /// The sum of the outer products of the rows' pieces of that length; its lower triangle. Holds few rows at a time.
+  /// The sum of the outer products of the rows; its lower triangle. Holds few rows at a time.
   template <class T>
-  Matrix<T> scatter(Algebra<T>& algebra, Index piece) const;
+  Matrix<T> scatter(Algebra<T>& algebra) const;
 
   /// The rows' values along each direction, a row for each direction.
   template <class T>

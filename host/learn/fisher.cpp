@@ -41,7 +41,7 @@ Matrix<T> divided_by_scatter(Algebra<T>& algebra, const CenteredRows& rows, Matr
                              double shrinkage) {
   Matrix<T> result = Matrix<T>::copy_of(offsets);
   if (rows.cols() <= rows.rows()) {
-    const Matrix<T> scatter = rows.scatter(algebra, rows.cols());
+    const Matrix<T> scatter = rows.scatter(algebra);
     factorize_shrunk<T>(algebra, scatter, rows, shrinkage);
     algebra.solve(result, scatter);
     return result;
@@ -61,7 +61,7 @@ Matrix<T> divided_by_scatter(Algebra<T>& algebra, const CenteredRows& rows, Matr
 template <class T>
 Matrix<T> directions_by_whitening(Algebra<T>& algebra, const CenteredRows& rows, double shrinkage,
                                   const Components& components) {
-  const Matrix<T> offsets = weighted_offsets<T>(rows), scatter = rows.scatter(algebra, rows.cols());
+  const Matrix<T> offsets = weighted_offsets<T>(rows), scatter = rows.scatter(algebra);
   factorize_shrunk<T>(algebra, scatter, rows, shrinkage);
   algebra.divide(offsets, scatter, kTransposed);
   Matrix<T> directions =

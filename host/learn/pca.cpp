@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include "gaussid/error.h"
 #include "host/core/vectors.h"
 #include "host/learn/centered.h"
 
@@ -55,7 +58,12 @@ Projection pca_in(const CenteredRows& rows, const Components& components, const 
 
 template <class T>
 EigenPairs<T> principal_axes(Algebra<T>& algebra, const CenteredRows& rows, const Components& components) {
-  if (rows.cols() <= rows.rows()) return scatter_eigenpairs<T>(algebra, rows.scatter(algebra, rows.cols()), components);
+  if (const Index size = std::min(rows.rows(), rows.cols());
+      size > kLargestEigenproblem && !are_few(components, size)) {
+    throw Error(fmt::format("with over {} images and dimensions, --components must be a count of at most {}",
+                            kLargestEigenproblem, size / kFewOfMany));
+  }
+  if (rows.cols() <= rows.rows()) return scatter_eigenpairs<T>(algebra, rows.scatter(algebra), components);
   const Matrix<T> centered = rows.all<T>();
   const auto held = algebra.hold(centered);
   EigenPairs<T> axes = gram_eigenpairs<T>(algebra, centered, components);

@@ -10,6 +10,9 @@ namespace gaussid {
 enum class Transpose { no, yes };
 inline constexpr Transpose kPlain = Transpose::no, kTransposed = Transpose::yes;
 
+/// LAPACK counts the workspace of an eigendecomposition in 32 bits.
+inline constexpr Index kLargestEigenproblem = 32'766;
+
 /// Dense linear algebra on row-major matrices in host memory, by OpenBLAS or by cuBLAS and cuSOLVER.
 /// Symmetric and triangular matrices are their lower triangles; the upper ones may be overwritten.
 template <class T>

@@ -1,8 +1,10 @@
 // OpenBLAS runs single-threaded on tiles that oneTBB hands out: one thread pool, and the same tiles on any machine.
 
 #include <cblas.h>
+#include <fmt/core.h>
 #include <lapacke.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
@@ -122,10 +124,20 @@ class CpuAlgebra final : public Algebra<T> {
   }
 
   std::vector<T> diagonalize(Out a) override {
-    std::vector<T> values(a.rows());
-    if (!a.empty() &&
-        by_precision<T>(LAPACKE_ssyevd, LAPACKE_dsyevd)(LAPACK_COL_MAJOR, 'V', 'U', narrow(a.rows()), a.data(),
-                                                        narrow(a.stride()), values.data()) != 0) {
+    const Index n = a.rows();
+    if (n > kLargestEigenproblem) throw Error(fmt::format("an eigenproblem of size {} is past LAPACK's limit", n));
+    std::vector<T> values(n);
+    if (a.empty()) return values;
+    bool finite = true;
+    for (Index i = 0; i < n; ++i) {
+      for (const T value : a.row(i).first(i + 1)) finite &= std::isfinite(value);
+    }
+    // Not by LAPACK's own query: a float rounds its answer down for half of the sizes past 2,894, and it then fails.
+    const Matrix<T> work(1, std::max(1 + 6 * n + 2 * n * n, 66 * n));
+    std::vector<lapack_int> whole_work(3 + 5 * n);
+    if (!finite || by_precision<T>(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work)(
+                       LAPACK_COL_MAJOR, 'V', 'U', narrow(n), a.data(), narrow(a.stride()), values.data(), work.data(),
+                       narrow(work.cols()), whole_work.data(), narrow(std::ssize(whole_work))) != 0) {
       throw Error("an eigendecomposition did not converge; the features may be too large, so normalize them");
     }
     return values;

@@ -12,7 +12,7 @@ namespace gaussid::cuda {
 namespace {
 
 // The eigensolver's workspace is about four times the matrix, and its 32-bit length is not checked for overflow.
-constexpr Index kLargestEigenproblem = 23'000;
+constexpr Index kLargestOnDevice = 23'000;
 
 cublasOperation_t cublas(Transpose op) { return op == Transpose::yes ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
@@ -74,7 +74,7 @@ class CudaAlgebra final : public Algebra<T> {
     std::vector<T> values(a.rows());
     if (a.empty()) return values;
     const Operand matrix = place(a);
-    if (a.rows() > kLargestEigenproblem) return diagonalize_on_host(matrix, a);
+    if (a.rows() > kLargestOnDevice) return diagonalize_on_host(matrix, a);
     const Temporary<T> device_values = stream_.temporary<T>(a.rows());
     auto* const solver = cusolver();
     int length = 0;

@@ -2,6 +2,7 @@
 #include "host/core/vectors.h"
 #include "host/descriptor/describers.h"
 #include "host/image/synthetic.h"
+#include "kernels/algebra/algebra.h"
 #include "tests/support/support.h"
 
 namespace gaussid::test {
@@ -136,6 +137,14 @@ TEST(Xqda, GivesTheSameBitsOnOneThread) {
   const Projection parallel = fit_xqda(rows, labels, {}, {.device = Device::cpu});
   const ThreadLimit limit(1);
   EXPECT_EQ(relative_error(fit_xqda(rows, labels, {}, {.device = Device::cpu}).directions, parallel.directions), 0);
+}
+
+// The first size whose workspace length, as a float, is too small.
+TEST(Algebra, DiagonalizesWhereLapacksOwnWorkspaceQueryFallsShort) {
+  constexpr Index kSize = 2895;
+  const Matrix<float> matrix(kSize, kSize);
+  for (Index i = 0; i < kSize; ++i) matrix(i, i) = static_cast<float>(i);
+  EXPECT_EQ(make_cpu_algebra<float>()->diagonalize(matrix).back(), kSize - 1);
 }
 
 }  // namespace
