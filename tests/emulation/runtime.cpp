@@ -28,7 +28,9 @@ std::size_t used_bytes = 0;
 
 void* poisoned(std::size_t bytes) {
   ++emulation::counts().allocations;
-  return std::memset(std::malloc(bytes), 0xff, bytes);
+  void* memory = nullptr;
+  if (posix_memalign(&memory, 256, bytes) != 0) std::abort();
+  return std::memset(memory, 0xff, bytes);
 }
 
 }  // namespace
