@@ -4,7 +4,7 @@ gaussid_part(math math/plan.cpp)
 gaussid_part(reference reference/reference.cpp LIBRARIES Eigen3::Eigen)
 gaussid_part(algebra algebra/cpu_algebra.cpp LIBRARIES PkgConfig::blas)
 gaussid_part(spd_kernels spd/region_matrices.cpp spd/spectral.cpp)
-gaussid_part(simd simd/dispatch.cpp LIBRARIES TBB::tbb)
+gaussid_part(simd simd/dispatch.cpp)
 
 # Optimized in every build type: unless all is inlined, code for one instruction set could be linked into another's.
 function(gaussid_instruction_set name vector_bytes)

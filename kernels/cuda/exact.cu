@@ -4,8 +4,8 @@
 #include "kernels/cuda/backend.h"
 #include "kernels/cuda/exact_kernels.cuh"
 #include "kernels/cuda/libraries.h"
-#include "kernels/cuda/slot_pool.h"
 #include "kernels/reference/reference.h"
+#include "kernels/slot_pool.h"
 
 namespace gaussid::cuda {
 namespace {

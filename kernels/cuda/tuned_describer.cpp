@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "kernels/cuda/slot.h"
-#include "kernels/cuda/slot_pool.h"
+#include "kernels/slot_pool.h"
 
 namespace gaussid::cuda {
 namespace {

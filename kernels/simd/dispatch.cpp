@@ -1,8 +1,10 @@
 #include <fmt/core.h>
-#include <oneapi/tbb/enumerable_thread_specific.h>
+
+#include <limits>
 
 #include "gaussid/error.h"
 #include "kernels/simd/kernels.h"
+#include "kernels/slot_pool.h"
 
 namespace gaussid {
 
@@ -62,13 +64,15 @@ class SimdDescriber final : public Describer {
         kernels_(kernels),
         profile_(profile),
         column_weights_(to_floats(math::column_weights(plan.geometry))),
-        linear_levels_(to_floats(math::linear_levels())) {}
+        linear_levels_(to_floats(math::linear_levels())),
+        workspaces_(std::numeric_limits<int>::max(), [this](int) {
+          return std::make_unique<Matrix<std::byte>>(1, static_cast<Index>(kernels_.describe_workspace(plan_)));
+        }) {}
 
   void describe(const std::uint8_t* pixels, FloatRows rows) const override {
-    Matrix<std::byte>& workspace = workspaces_.local();
-    if (workspace.empty()) workspace = Matrix<std::byte>(1, static_cast<Index>(kernels_.describe_workspace(plan_)));
+    const auto workspace = workspaces_.take(true);
     kernels_.describe({&plan_, column_weights_.data(), linear_levels_.data(), pixels, rows.rows(), rows.data(),
-                       rows.stride(), workspace.data(), profile_});
+                       rows.stride(), workspace->data(), profile_});
   }
 
   Index batch_size() const override { return 8; }
@@ -78,7 +82,7 @@ class SimdDescriber final : public Describer {
   const Kernels& kernels_;
   StageSeconds* profile_;
   std::vector<float> column_weights_, linear_levels_;
-  mutable tbb::enumerable_thread_specific<Matrix<std::byte>> workspaces_;
+  mutable SlotPool<Matrix<std::byte>> workspaces_;
 };
 
 }  // namespace

@@ -8,9 +8,9 @@
 
 #include "gaussid/error.h"
 
-namespace gaussid::cuda {
+namespace gaussid {
 
-/// Streams with their buffers, made as threads ask for them, up to a limit. Slot i lives on GPU i modulo their number.
+/// Working memory, such as a stream with its buffers, that is made as threads ask for it, up to a limit.
 template <class Slot>
 class SlotPool {
  public:
@@ -57,4 +57,4 @@ class SlotPool {
   std::vector<std::unique_ptr<Slot>> idle_;
 };
 
-}  // namespace gaussid::cuda
+}  // namespace gaussid
