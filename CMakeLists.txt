@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gaussid VERSION 0.2.0 LANGUAGES C CXX
+project(gaussid VERSION 0.2.1 LANGUAGES C CXX
   DESCRIPTION "Person re-identification and face recognition with Gaussian descriptors")
 
 option(GAUSSID_CUDA "Build the CUDA paths if nvcc is found" ON)

@@ -5,6 +5,7 @@
 #include "host/descriptor/describers.h"
 #include "host/image/synthetic.h"
 #include "host/pipeline/uploaded_images.h"
+#include "kernels/spd/region_matrices.h"
 #include "tests/support/support.h"
 
 namespace gaussid::test {
@@ -52,6 +53,12 @@ TEST_F(Faults, AutoTakesTheGpuOnlyForManyImages) {
   EXPECT_EQ(Extractor(kSmall, {}, 1'000'000).device(), Device::cuda);
 }
 
+TEST_F(Faults, AutoSettlesTheTangentMapsDeviceByTheWholeJob) {
+  EXPECT_EQ(spd::with_device_for(5, {.gpu = 0}).gpu, std::nullopt);
+  const ComputeOptions settled = spd::with_device_for(1'000'000, {});
+  EXPECT_EQ(spd::with_device_for(5, settled).gpu, 0);
+}
+
 TEST_F(Faults, LittleMemoryMeansSmallBatchesOnSeveralStreams) {
   emulation::faults().memory_bytes = 12'000'000;
   EXPECT_LT(error_of(*cuda::make_tuned_describer(math::make_plan(kSmall), {0}), 9), 1e-3);
@@ -61,6 +68,7 @@ TEST_F(Faults, NoMemoryIsAClearError) {
   emulation::faults().memory_bytes = 2'000;
   EXPECT_THAT([&] { Extractor(kSmall, listening(Device::cuda)); }, FailsWith("out of memory"));
   EXPECT_THAT([] { cuda::make_algebra<float>(0, 1e9); }, FailsWith("the matrices need 1.0 GB"));
+  EXPECT_THAT([] { cuda::make_algebra<float>(0, 0)->hold(Matrix<float>(1000, 500)); }, FailsWith("allocating 2.0 MB"));
 }
 
 TEST_F(Faults, TwoGpusShareAJob) {

@@ -1,4 +1,5 @@
 #include "gaussid/extractor.h"
+#include "gaussid/projections.h"
 #include "host/core/vectors.h"
 #include "host/descriptor/describers.h"
 #include "host/image/synthetic.h"
@@ -137,6 +138,15 @@ TEST(Xqda, GivesTheSameBitsOnOneThread) {
   const Projection parallel = fit_xqda(rows, labels, {}, {.device = Device::cpu});
   const ThreadLimit limit(1);
   EXPECT_EQ(relative_error(fit_xqda(rows, labels, {}, {.device = Device::cpu}).directions, parallel.directions), 0);
+}
+
+TEST(Pca, RefusesAShareOfMoreDimensionsThanLapackCanDecompose) {
+  struct Huge final : FeatureRows {
+    Index rows() const override { return kLargestEigenproblem + 1; }
+    Index cols() const override { return rows(); }
+    void read(std::span<const Index> /*rows*/, FloatRows /*out*/) const override {}
+  };
+  EXPECT_THAT([] { fit_pca(Huge(), {}, {.device = Device::cpu}); }, FailsWith("a count of at most 2730"));
 }
 
 // The first size whose workspace length, as a float, is too small.
