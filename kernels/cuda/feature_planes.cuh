@@ -41,21 +41,20 @@ static __global__ void pixel_features_kernel(math::Geometry geometry, FeatureLay
   if (y >= geometry.height) return;
   const int x = layout.column_at(static_cast<int>(place % layout.row_length())) - layout.margin;
   float4* out = features + image * layout.image_length() + place;
-  if (x < 0 || x >= geometry.width) {
-    for (int plane = 0; plane < layout.planes; ++plane, out += layout.plane_length()) *out = {};
-    return;
-  }
+  // The margins take the same stores as their neighbors: on their own, they would write parts of memory sectors.
+  const int inside = math::smaller(math::larger(x, 0), geometry.width - 1);
+  const auto kept = [&](float4 value) { return x == inside ? value : float4{}; };
   const math::PixelReader<float> reader{pixels + image * geometry.image_bytes(), geometry.height, geometry.width,
                                         linear_levels};
+  const math::Color<float> color = reader.color(y, inside);
   float values[math::kOrientations];
-  reader.gradient(y, x, values);
-  *out = {values[0], values[1], values[2], values[3]};
-  const math::Color<float> color = reader.color(y, x);
+  reader.gradient(y, inside, values);
+  *out = kept({values[0], values[1], values[2], values[3]});
   math::repeat(math::Fixed<math::kColorSpaces>{}, [&](int space) {
     if ((layout.space_mask >> space & 1U) == 0) return;
     math::color_features(static_cast<ColorSpace>(space), color, values);
     out += layout.plane_length();
-    *out = {values[0], values[1], values[2], 0};
+    *out = kept({values[0], values[1], values[2], 0});
   });
 }
 

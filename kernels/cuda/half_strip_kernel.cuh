@@ -27,6 +27,7 @@ GAUSSID_INLINE constexpr int moments_length(int cell_length) {
 /// For `spaces` neighboring color planes. The moments are in the order of image, color space and half-strip.
 struct HalfStripJob {
   CellSettings cells;
+  unsigned images;
   int first_plane, spaces;
   const float* column_weights;
   const float4* features;
@@ -35,6 +36,9 @@ struct HalfStripJob {
 
 /// As many as a default half-strip has cells.
 inline constexpr int kHalfStripThreads = 192;
+
+/// More than a GPU works on at once, and far fewer than its cache holds.
+inline constexpr unsigned kImagesAhead = 16;
 
 /// The vectors of one round of cells, a row for each element.
 template <int Length>
@@ -138,10 +142,19 @@ __global__ void __launch_bounds__(kHalfStripThreads, 2) half_strip_kernel(const 
 
   const math::Geometry& geometry = job.cells.geometry;
   const FeatureLayout& layout = job.cells.layout;
-  const unsigned strip_set = blockIdx.x / geometry.halves();
+  const unsigned strip_set = blockIdx.x / geometry.halves(), image = strip_set / job.spaces;
   const auto thread = static_cast<int>(threadIdx.x), half = static_cast<int>(blockIdx.x % geometry.halves());
-  const float4* const image = job.features + strip_set / job.spaces * layout.image_length();
-  const FeaturePlanes planes{image, image + Index{job.first_plane + strip_set % job.spaces} * layout.plane_length()};
+  const float4* const gradient = job.features + image * layout.image_length();
+  const FeaturePlanes planes{gradient,
+                             gradient + Index{job.first_plane + strip_set % job.spaces} * layout.plane_length()};
+  // With two blocks on a multiprocessor, little hides the wait for memory, so each fetches for one that starts later.
+  if (image + kImagesAhead < job.images) {
+    const int length = geometry.half_rows() * geometry.stride * layout.row_length(), start = half * length;
+    const int count = math::smaller(length, layout.plane_length() - start);
+    for (const float4* plane : {planes.gradient, planes.color}) {
+      prefetch(plane + kImagesAhead * layout.image_length() + start, count, thread, kHalfStripThreads);
+    }
+  }
 
   const int warp = thread / 32, element = 8 * warp + thread % 8, quarter = thread % 32 / 8;
   const int tile_row = warp >= 3 ? 2 : warp >= 1 ? 1 : 0, tile_col = warp - math::triangle(tile_row);

@@ -43,12 +43,18 @@ __global__ void __launch_bounds__(kRegionThreads) region_kernel(const __grid_con
   float* const mean = shared[group].scratch;
   float* const gap = mean + kSide;
 
-  for (int i = lane; i < kSide; i += kMatrixLanes) {
+  prefetch(upper, 2 * moments_length(Length), lane, kMatrixLanes);
+  const auto for_own_columns = [&](const auto& body) {
+    math::repeat(math::Fixed<kSide / kMatrixLanes>{}, [&](int slot) { body(slot * kMatrixLanes + lane); });
+  };
+  for_own_columns([&](int i) {
     mean[i] = 0.5F * (upper[kSide * kSide + i] + lower[kSide * kSide + i]);
     gap[i] = upper[kSide * kSide + i] - lower[kSide * kSide + i];
-    if (job.embedding == math::Embedding::mean && wanted == region && i < Length) out[i] = mean[i];
+  });
+  if (job.embedding == math::Embedding::mean) {
+    for (int i = lane; i < Length && wanted == region; i += kMatrixLanes) out[i] = mean[i];
+    return;
   }
-  if (job.embedding == math::Embedding::mean) return;
   __syncwarp();
 
   // The moments' padding is zero, and so are these there.
@@ -58,7 +64,7 @@ __global__ void __launch_bounds__(kRegionThreads) region_kernel(const __grid_con
     return Bordered ? covariance : covariance + mean_weight * mean[i] * mean[j];
   };
   float trace = 0;
-  for (int i = lane; i < kSide; i += kMatrixLanes) trace += moment(i, i);
+  for_own_columns([&](int i) { trace += moment(i, i); });
   const float ridge = math::ridge_for(sum_over_lanes<kMatrixLanes>(trace), job.epsilon);
 
   Matrix matrix(shared[group], lane);

@@ -83,8 +83,8 @@ void TunedKernels::measure_half_strips(Index images) const {
                              plan_.scale_patches, *run.first.patch_shifts};
     stream_.launch(kernels_for(plan_, run.first).half_strips, images * run.spaces * plan_.geometry.halves(),
                    kHalfStripThreads,
-                   {cells, run.first_plane, run.spaces, column_weights_.get(), features_.get(),
-                    moments_.get() + images * run.moments_before});
+                   {cells, static_cast<unsigned>(images), run.first_plane, run.spaces, column_weights_.get(),
+                    features_.get(), moments_.get() + images * run.moments_before});
   });
 }
 
