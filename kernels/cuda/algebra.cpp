@@ -75,7 +75,8 @@ class CudaAlgebra final : public Algebra<T> {
     if (a.empty()) return values;
     const Operand matrix = place(a);
     if (a.rows() > kLargestOnDevice) return diagonalize_on_host(matrix, a);
-    const Temporary<T> device_values = stream_.temporary<T>(a.rows());
+    // cuSOLVER reads some of these values and its workspace before it writes them.
+    const Temporary<T> device_values = stream_.zeros<T>(a.rows());
     auto* const solver = cusolver();
     int length = 0;
     Temporary<T> workspace;
@@ -83,7 +84,7 @@ class CudaAlgebra final : public Algebra<T> {
       by_precision<T>(GAUSSID_CUSOLVER(cusolverDnSsyevd_bufferSize), GAUSSID_CUSOLVER(cusolverDnDsyevd_bufferSize))(
           solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_UPPER, matrix.rows, matrix.data, matrix.stride,
           device_values.get(), &length);
-      if (length > 0) workspace = stream_.temporary<T>(length);
+      if (length > 0) workspace = stream_.zeros<T>(length);
     } catch (const Error&) {
       // The workspace can exceed the free memory, or the limits of this version of cuSOLVER.
     }

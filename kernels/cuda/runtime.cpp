@@ -1,7 +1,10 @@
 #include "kernels/cuda/runtime.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
+#include <cstdlib>
+#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -88,6 +91,24 @@ void* allocate_on_device(Index bytes) {
   void* memory = nullptr;
   check_allocation(cudaMalloc(&memory, std::max<Index>(bytes, 1)), bytes);
   return memory;
+}
+
+// cudaMallocHost takes 0.4 ms for each MB, under a lock that stops all streams. Pinning huge pages takes a twentieth.
+void* allocate_pinned(Index bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  const std::size_t size = (bytes / kHugePage + 1) * kHugePage;
+  std::unique_ptr<void, void (*)(void*)> memory(std::aligned_alloc(kHugePage, size), std::free);
+  if (!memory) check(cudaErrorMemoryAllocation, "allocating host memory");
+  madvise(memory.get(), size, MADV_HUGEPAGE);
+  std::memset(memory.get(), 0xff, size);
+  check(cudaHostRegister(memory.get(), size, cudaHostRegisterPortable), "pinning host memory");
+  return memory.release();
+}
+
+cudaError_t free_pinned(void* memory) {
+  const cudaError_t status = cudaHostUnregister(memory);
+  std::free(memory);
+  return status;
 }
 
 std::size_t free_device_bytes() {

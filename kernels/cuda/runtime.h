@@ -31,6 +31,9 @@ int narrow(Index size);
 /// Throws Error, with the sizes, if there is not enough.
 void* allocate_on_device(Index bytes);
 
+void* allocate_pinned(Index bytes);
+cudaError_t free_pinned(void* memory);
+
 /// Of the calling thread's device.
 std::size_t free_device_bytes();
 
@@ -44,9 +47,7 @@ Array<T> device_array(Index count) {
 
 template <class T>
 Array<T> pinned_array(Index count) {
-  void* memory = nullptr;
-  check(cudaMallocHost(&memory, count * sizeof(T)), "allocating pinned host memory");
-  return {static_cast<T*>(memory), cudaFreeHost};
+  return {static_cast<T*>(allocate_pinned(count * Index{sizeof(T)})), free_pinned};
 }
 
 /// Memory that one stream uses for a short while. It comes from a pool, since cudaFree waits for the whole device.
@@ -56,6 +57,9 @@ using Temporary = std::unique_ptr<T[], std::function<void(void*)>>;
 class Stream {
  public:
   Stream();
+  /// For short jobs: making a stream waits for every other thread's copies.
+  static Stream of_calling_thread() { return Stream(cudaStreamPerThread); }
+
   cudaStream_t get() const { return stream_.get(); }
   void wait() const;
 
@@ -84,6 +88,13 @@ class Stream {
             [stream = get()](void* memory) { cudaFreeAsync(memory, stream); }};
   }
 
+  template <class T>
+  Temporary<T> zeros(Index count) const {
+    Temporary<T> array = temporary<T>(count);
+    check(cudaMemsetAsync(array.get(), 0, count * sizeof(T), get()), "clearing memory");
+    return array;
+  }
+
   /// A device copy of the values, converted to T, that is complete on return.
   template <class T, class Values>
   Array<T> upload(const Values& values) const {
@@ -104,6 +115,8 @@ class Stream {
   }
 
  private:
+  explicit Stream(cudaStream_t borrowed) : stream_(borrowed, [](cudaStream_t) { return cudaSuccess; }) {}
+
   void* take_from_pool(Index bytes) const;
 
   std::unique_ptr<std::remove_pointer_t<cudaStream_t>, cudaError_t (*)(cudaStream_t)> stream_;

@@ -1,3 +1,4 @@
+#include "host/core/parallel.h"
 #include "kernels/cuda/slot.h"
 #include "kernels/cuda/threads.cuh"
 
@@ -88,7 +89,12 @@ void Slot::start(FloatRows rows, Memory memory) {
 
 void Slot::finish() const {
   stream_.wait();
-  gaussid::copy(FloatRows(host_rows_.get(), awaited_.rows(), width_), awaited_);
+  // One core copies at a tenth of the bus's speed.
+  constexpr Index kValuesPerTask = 1 << 18;
+  parallel_ranges(awaited_.rows(), pieces(kValuesPerTask, width_), [&](Range range) {
+    gaussid::copy(FloatRows(host_rows_.get() + range.first * width_, range.count, width_),
+                  awaited_.row_range(range.first, range.count));
+  });
 }
 
 void Slot::average_with_mirrored(FloatRows descriptors) const {

@@ -145,7 +145,7 @@ class GpuRegionMatrices final : public spd::RegionMatrices {
 
   int gpu_, size_;
   Index count_, length_, parts_;
-  Stream stream_;
+  Stream stream_ = Stream::of_calling_thread();
   Temporary<float> flattened_;
   Temporary<double> matrices_, whitened_, whitener_, sums_;
 };

@@ -10,7 +10,7 @@ namespace {
 
 using math::Plan;
 
-constexpr Index kLargestBatch = 128;  // 1,024 blocks per launch, and its feature planes about fit an H100's L2 cache.
+constexpr Index kLargestBatch = 128;  // On an H100, larger ones gain under 5%.
 constexpr int kStreamsPerCall = 3;
 constexpr int kSlotsPerGpu = 16;
 
@@ -55,7 +55,11 @@ class SlotDescriber final : public TunedDescriber {
            Resizer::room_for(geometry.height, geometry.width, batch_);
   }
 
-  Index batch_size() const override { return kStreamsPerCall * kLargestBatch; }
+  /// Each thread's share of the slots, so that all threads can copy their rows out at once.
+  Index batch_size() const override {
+    const int slots = kSlotsPerGpu * static_cast<int>(constants_.size());
+    return std::clamp(slots / thread_count(), 1, kStreamsPerCall) * kLargestBatch;
+  }
 
  private:
   /// stage(resizer, first) stages a batch from that image on, and returns its size.

@@ -40,6 +40,11 @@ emulation::Faults& emulation::faults() {
   return faults;
 }
 
+cudaStream_t emulation::own_stream() {
+  thread_local EmulatedStream stream;
+  return &stream;
+}
+
 emulation::Counts& emulation::counts() {
   static Counts counts;
   return counts;
@@ -135,13 +140,15 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   return cudaSuccess;
 }
 
-cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
-  *memory = poisoned(bytes);
+cudaError_t cudaHostRegister(void*, std::size_t, unsigned) {
+  ++emulation::counts().allocations;
   return cudaSuccess;
 }
 
-cudaError_t cudaFreeHost(void* memory) {
-  std::free(memory);
+cudaError_t cudaHostUnregister(void*) { return cudaSuccess; }
+
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStream_t stream) {
+  emulation::enqueue(stream, [=] { std::memset(memory, value, bytes); });
   return cudaSuccess;
 }
 

@@ -17,6 +17,7 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __shared__ static
+#define cudaStreamPerThread emulation::own_stream()
 #define CUDART_VERSION 13000
 
 struct alignas(16) float4 {
@@ -32,7 +33,7 @@ extern constinit thread_local dim3 threadIdx, blockIdx, blockDim;
 
 enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInvalidValue, cudaErrorInsufficientDriver };
 enum cudaMemcpyKind { cudaMemcpyDefault };
-inline constexpr unsigned cudaStreamNonBlocking = 1;
+inline constexpr unsigned cudaStreamNonBlocking = 1, cudaHostRegisterPortable = 1;
 using cudaStream_t = struct EmulatedStream*;
 
 struct cudaDeviceProp {
@@ -77,6 +78,7 @@ struct Counts {
 
 Faults& faults();
 Counts& counts();
+cudaStream_t own_stream();
 bool is_device_memory(const void* pointer);
 void enqueue(cudaStream_t stream, std::function<void()> work);
 void run_grid(unsigned blocks, unsigned threads, const std::function<void()>& kernel);
@@ -110,8 +112,9 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
 cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream);
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
-cudaError_t cudaMallocHost(void** memory, std::size_t bytes);
-cudaError_t cudaFreeHost(void* memory);
+cudaError_t cudaHostRegister(void* memory, std::size_t bytes, unsigned flags);
+cudaError_t cudaHostUnregister(void* memory);
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStream_t stream);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
