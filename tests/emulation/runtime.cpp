@@ -2,11 +2,11 @@
 
 #include <cuda_runtime.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <list>
 #include <map>
 #include <mutex>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -26,11 +26,11 @@ std::mutex allocations_mutex;
 std::map<const char*, Allocation> allocations;
 std::size_t used_bytes = 0;
 
+constexpr std::align_val_t kAlignment{256};
+
 void* poisoned(std::size_t bytes) {
   ++emulation::counts().allocations;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, 256, bytes) != 0) std::abort();
-  return std::memset(memory, 0xff, bytes);
+  return std::memset(::operator new(bytes, kAlignment), 0xff, bytes);
 }
 
 }  // namespace
@@ -117,7 +117,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 cudaError_t cudaFree(void* memory) {
   const std::lock_guard lock(allocations_mutex);
   used_bytes -= allocations.extract(static_cast<char*>(memory)).mapped().bytes;
-  std::free(memory);
+  ::operator delete(memory, kAlignment);
   return cudaSuccess;
 }
 
