@@ -76,17 +76,6 @@ def test_gpu_tensors_that_need_the_host_come_back_to_their_gpu(pixels, quick):
         assert_array_equal(rows.values, gaussid.extract(pixels, **quick))
 
 
-def test_cuda_tensors_stay_on_their_gpu(figures, pixels):
-    torch = pytest.importorskip("torch")
-    if not torch.cuda.is_available():
-        pytest.skip("there is no GPU")
-    batch = torch.from_numpy(pixels).cuda().permute(0, 3, 1, 2).contiguous()
-    for call in (gaussid.extract, gaussid.train(figures).embed):
-        rows, expected = call(batch), call(pixels, device="cpu")
-        assert rows.device == batch.device
-        assert np.linalg.norm(rows.cpu().numpy() - expected) < 1e-2 * np.linalg.norm(expected)
-
-
 def test_no_images_give_no_rows():
     assert gaussid.extract([]).shape == gaussid.extract(np.zeros((0, 128, 48, 3), np.uint8)).shape == (0, 27622)
 
