@@ -7,7 +7,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
 find_package(TBB REQUIRED)
 pkg_check_modules(blas REQUIRED IMPORTED_TARGET lapacke openblas)
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libjpeg libexif libpng libtiff-4>=4.5 libwebp)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libjpeg libexif libpng libtiff-4>=4.5 libwebp)
 pkg_check_modules(matlab REQUIRED IMPORTED_TARGET matio hdf5 zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
 

@@ -8,8 +8,8 @@ gaussid_part(simd simd/dispatch.cpp)
 
 # Optimized in every build type: unless all is inlined, code for one instruction set could be linked into another's.
 function(gaussid_instruction_set name vector_bytes)
-  gaussid_part(simd_${name} simd/describe.cpp simd/faces.cpp simd/resample.cpp simd/scan.cpp simd/screen.cpp
-               simd/spectral.cpp)
+  gaussid_part(simd_${name} simd/describe.cpp simd/faces.cpp simd/gray.cpp simd/resample.cpp simd/scan.cpp
+               simd/screen.cpp simd/spectral.cpp)
   target_compile_definitions(gaussid_simd_${name} PRIVATE GAUSSID_ISA=${name} GAUSSID_VECTOR_BYTES=${vector_bytes})
   target_compile_options(gaussid_simd_${name} PRIVATE -O2 -ftree-vectorize -ffp-contract=fast -Wno-psabi ${ARGN})
 endfunction()

@@ -1,7 +1,5 @@
 #include <png.h>
-#include <zlib.h>
 
-#include <cmath>
 #include <string>
 
 #include "gaussid/error.h"
@@ -52,38 +50,6 @@ Image read_fine_gray(const Reader& reader, Index height, Index width) {
   return gray_image(levels, true);
 }
 
-[[noreturn]] void fail_to_write(png_structp /*png*/, const char* message) {
-  throw Error(std::string("cannot encode a PNG: ") + message);
-}
-
-void write_bytes(png_structp png, png_bytep data, std::size_t count) {
-  auto& bytes = *static_cast<std::vector<std::uint8_t>*>(png_get_io_ptr(png));
-  bytes.insert(bytes.end(), data, data + count);
-}
-
-struct Writer {
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, fail_to_write, nullptr);
-  png_infop info = png_create_info_struct(png);
-
-  ~Writer() { png_destroy_write_struct(&png, &info); }
-};
-
-/// A byte for each pixel, or two, big-endian, for fine levels. Empty if the image has color.
-std::vector<std::uint8_t> gray_samples(const Image& image) {
-  std::vector<std::uint8_t> samples(image.fine_gray.empty() ? image.rgb.size() / 3 : 2 * image.fine_gray.size());
-  std::uint8_t* out = samples.data();
-  for (const float level : image.fine_gray) {
-    const long value = std::lround(std::clamp(level * kFineSteps, 0.0F, 65535.0F));
-    *out++ = static_cast<std::uint8_t>(value / 256);
-    *out++ = static_cast<std::uint8_t>(value % 256);
-  }
-  for (const std::uint8_t *pixel = image.rgb.data(), *end = samples.data() + samples.size(); out != end; pixel += 3) {
-    if (pixel[0] != pixel[1] || pixel[0] != pixel[2]) return {};
-    *out++ = pixel[0];
-  }
-  return samples;
-}
-
 }  // namespace
 
 Image decode_png(Bytes bytes) {
@@ -103,24 +69,6 @@ Image decode_png(Bytes bytes) {
   Image image = blank_image(height, width);
   read_rows(reader, {image.rgb.data(), height, 3 * width});
   return turned(reader, std::move(image));
-}
-
-std::vector<std::uint8_t> encode_png(const Image& image) {
-  const std::vector<std::uint8_t> gray = gray_samples(image);
-  const std::vector<std::uint8_t>& samples = gray.empty() ? image.rgb : gray;
-  std::vector<std::uint8_t> bytes;
-  const Writer writer;
-  png_set_write_fn(writer.png, &bytes, write_bytes, [](png_structp) {});
-  png_set_IHDR(writer.png, writer.info, image.width, image.height, image.fine_gray.empty() ? 8 : 16,
-               gray.empty() ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
-               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-  // Photographs have no repeats worth searching for: this is both faster and smaller.
-  png_set_filter(writer.png, 0, PNG_FILTER_SUB);
-  png_set_compression_strategy(writer.png, Z_HUFFMAN_ONLY);
-  png_write_info(writer.png, writer.info);
-  for (Index y = 0; y < image.height; ++y) png_write_row(writer.png, &samples[y * (samples.size() / image.height)]);
-  png_write_end(writer.png, nullptr);
-  return bytes;
 }
 
 }  // namespace gaussid

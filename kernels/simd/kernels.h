@@ -109,6 +109,12 @@ struct Kernels {
   void (*resample_height)(const ResampleJob& job);
   void (*resample_width)(const ResampleJob& job);
 
+  void (*levels_of_pixels)(const std::uint8_t* rgb, Index count, float* levels);
+  /// Clamps and rounds.
+  void (*pixels_of_levels)(const float* levels, Index count, std::uint8_t* rgb);
+  /// Returns false if a pixel has color.
+  bool (*bytes_of_gray_pixels)(const std::uint8_t* rgb, Index count, std::uint8_t* bytes);
+
   void (*pair_sums)(const PairJob& job);
   void (*binary_patterns)(const PatternJob& job);
 
