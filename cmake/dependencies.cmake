@@ -9,6 +9,7 @@ find_package(TBB REQUIRED)
 pkg_check_modules(blas REQUIRED IMPORTED_TARGET lapacke openblas)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libjpeg libexif libpng libtiff-4>=4.5 libwebp)
 pkg_check_modules(matlab REQUIRED IMPORTED_TARGET matio hdf5 zlib)
+pkg_check_modules(unicode REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 if(GAUSSID_CUDA)

@@ -2,9 +2,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-BUILD_PACKAGES=(g++ ccache cmake ninja-build pkg-config libcli11-dev libcsv-dev libdeflate-dev libeigen3-dev libexif-dev
-  libfmt-dev libhdf5-dev libjpeg-dev libkainjow-mustache-dev liblapacke-dev libmatio-dev libopenblas-dev
-  libpng-dev libsqlite3-dev libstb-dev libtbb-dev libtiff-dev libwebp-dev libxxhash-dev nlohmann-json3-dev)
+BUILD_PACKAGES=(g++ ccache cmake ninja-build pkg-config libcli11-dev libcsv-dev libdeflate-dev libeigen3-dev
+  libexif-dev libfmt-dev libhdf5-dev libjpeg-dev libkainjow-mustache-dev liblapacke-dev libmatio-dev libopenblas-dev
+  libpng-dev libsqlite3-dev libstb-dev libtbb-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev
+  nlohmann-json3-dev)
 TEST_PACKAGES=(ca-certificates chromium dpkg-dev file git iproute2 libbenchmark-dev libgmock-dev libgtest-dev
   librapidcheck-dev python3-dev python3-venv)
 # The wheel and the install from git build the library again, and find it in the cache.

@@ -1,8 +1,11 @@
 #include "host/evaluate/labels.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 #include "gaussid/error.h"
 #include "host/core/text.h"
@@ -10,34 +13,40 @@
 namespace gaussid {
 namespace {
 
-/// A whole number as spreadsheets and pandas may have rewritten it: 007, 7, 7.0, or in full-width digits.
-std::optional<Index> value_of(std::string_view text) {
-  std::string narrow(text);
-  for (std::size_t at = 0; (at = narrow.find("\xef\xbc", at)) != std::string::npos && at + 2 < narrow.size(); ++at) {
-    narrow.replace(at, 3, 1, static_cast<char>(narrow[at + 2] - '\x90' + '0'));
-  }
-  std::string_view label = narrow;
-  const std::optional<Index> number = take_number(label);
-  const bool zero_fraction = label.starts_with('.') && label.find_first_not_of('0', 1) == std::string_view::npos;
-  return label.empty() || zero_fraction ? number : std::nullopt;
+/// Unicode's NFKC. macOS stores an accent apart from its letter, and some keyboards type full-width digits.
+std::string plain_form(std::string_view label) {
+  std::string text(label);
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 128; })) return text;
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> plain(
+      utf8proc_NFKC(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), std::free);
+  return plain ? reinterpret_cast<const char*>(plain.get()) : text;  // A file's name need not be UTF-8.
+}
+
+/// The same for all spellings of a text, and of a whole number as spreadsheets and pandas rewrite it: 007, 7, 7.0.
+std::string meaning_of(std::string_view label) {
+  const std::string plain = plain_form(label);
+  std::string_view rest = plain;
+  const std::optional<Index> number = take_number(rest);
+  const bool zero_fraction = rest.starts_with('.') && rest.find_first_not_of('0', 1) == std::string_view::npos;
+  return number && (rest.empty() || zero_fraction) ? std::to_string(*number) : plain;
 }
 
 void refuse_two_spellings(const std::unordered_map<std::string, int>& labels, const char* what) {
-  std::unordered_map<Index, std::string_view> spellings;
+  std::unordered_map<std::string, std::string_view> spellings;
   for (const auto& [label, number] : labels) {
-    const std::optional<Index> value = value_of(label);
-    if (!value) continue;
-    const auto [other, fresh] = spellings.try_emplace(*value, label);
+    const auto [other, fresh] = spellings.try_emplace(meaning_of(label), label);
     if (fresh) continue;
-    throw Error(fmt::format("the {} '{}' and '{}' may or may not be the same; spell them alike, or more differently",
-                            what, other->second, label));
+    const char* const why =
+        plain_form(label) == plain_form(other->second) ? " differ only in their Unicode form, and" : "";
+    throw Error(fmt::format("the {} '{}' and '{}'{} may or may not be the same; spell them alike, or more differently",
+                            what, other->second, label, why));
   }
 }
 
 }  // namespace
 
 bool is_junk(std::string_view identity) {
-  return (identity.starts_with('-') || identity.starts_with("\uff0d")) && value_of(identity) == -1;
+  return (identity.starts_with('-') || identity.starts_with("\uff0d")) && meaning_of(identity) == "-1";
 }
 
 std::vector<Member> members_of(const Dataset& dataset) {

@@ -97,6 +97,7 @@ def test_lists_as_spreadsheets_save_them(text):
     [
         ("path,identity\na.png,007\nb.png,7\nc.png,8", "may or may not be the same"),
         ("path,identity\na.png,\uff17\nb.png,7\nc.png,8", "may or may not be the same"),
+        ("path,identity\na.png,Jos\u00e9\nb.png,Jose\u0301\nc.png,8", "differ only in their Unicode form"),
         ("path,identity\na.png,#N/A", "row 2: the label '#N/A' marks a missing value"),
         ("path,identity,camera\na.png,1,1\nb.png,1,2\nc.png,2,", "has no camera"),
         ("path,identity\na, b.png,1", "row 2: more cells"),
