@@ -93,7 +93,7 @@ void* allocate_on_device(Index bytes) {
   return memory;
 }
 
-// cudaMallocHost takes 0.4 ms for each MB, under a lock that stops all streams. Pinning huge pages takes a twentieth.
+// cudaMallocHost takes 0.4 ms for each MB, under a lock that stops all streams. Huge pages are far fewer to pin.
 void* allocate_pinned(Index bytes) {
   constexpr std::size_t kHugePage = 2 << 20;
   const std::size_t size = (bytes / kHugePage + 1) * kHugePage;
