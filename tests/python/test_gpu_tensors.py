@@ -1,4 +1,4 @@
-"""Real tensors on a real GPU. Each library's tests are skipped without it, unless GAUSSID_REQUIRE_GPU is set."""
+"""Real tensors on a real GPU. A library that is not installed is skipped."""
 
 import os
 from types import SimpleNamespace
