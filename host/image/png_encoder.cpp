@@ -30,11 +30,13 @@ struct Writer {
 
 /// A byte for each pixel, or two, big-endian, for fine levels. Empty if the image has color.
 std::vector<std::uint8_t> gray_samples(const Image& image) {
-  std::vector<std::uint8_t> samples(image.fine_gray.empty() ? image.rgb.size() / 3 : 2 * image.fine_gray.size());
-  std::uint8_t* out = samples.data();
-  if (image.fine_gray.empty() && !simd::kernels().bytes_of_gray_pixels(image.rgb.data(), std::ssize(samples), out)) {
-    return {};
+  if (image.fine_gray.empty()) {
+    std::vector<std::uint8_t> bytes(image.rgb.size() / 3);
+    if (!simd::kernels().bytes_of_gray_pixels(image.rgb.data(), std::ssize(bytes), bytes.data())) return {};
+    return bytes;
   }
+  std::vector<std::uint8_t> samples(2 * image.fine_gray.size());
+  std::uint8_t* out = samples.data();
   for (const float level : image.fine_gray) {
     const long value = std::lround(std::clamp(level * kFineSteps, 0.0F, 65535.0F));
     *out++ = static_cast<std::uint8_t>(value / 256);

@@ -1,5 +1,6 @@
 // Between RGB pixels and gray levels. The baseline has no byte shuffles, without which these loops stay scalar.
 
+#include "kernels/math/lane.h"
 #include "kernels/simd/entry_points.h"
 
 namespace gaussid::simd::GAUSSID_ISA {
@@ -13,7 +14,7 @@ void levels_of_pixels(const std::uint8_t* __restrict rgb, Index count, float* __
 
 void pixels_of_levels(const float* __restrict levels, Index count, std::uint8_t* __restrict rgb) {
   for (Index i = 0; i < count; ++i) {
-    const float positive = levels[i] > 0 ? levels[i] : 0, level = positive < 255 ? positive : 255;
+    const float level = math::smaller(math::larger(levels[i], 0.0F), 255.0F);
     // Rounds halves up, without lround's call.
     rgb[3 * i] = rgb[3 * i + 1] = rgb[3 * i + 2] = static_cast<std::uint8_t>((static_cast<int>(2 * level) + 1) / 2);
   }
