@@ -39,9 +39,9 @@ def assert_close(values, expected, tolerance):
 
 
 def test_images_give_rows_on_their_gpu(library, pixels, model):
-    batch = library.up(pixels)
-    assert_close(library.down(gaussid.extract(batch)), gaussid.extract(pixels, device="cpu"), 1e-3)
-    assert_close(library.down(model.embed(batch)), model.embed(pixels, device="cpu"), 1e-2)
+    for batch in map(library.up, (pixels, pixels.transpose(0, 3, 1, 2).copy())):
+        assert_close(library.down(gaussid.extract(batch)), gaussid.extract(pixels, device="cpu"), 1e-3)
+        assert_close(library.down(model.embed(batch)), model.embed(pixels, device="cpu"), 1e-2)
 
 
 def test_layout_does_not_matter(library, pixels):
