@@ -56,6 +56,16 @@ std::vector<Member> members_of(const Dataset& dataset) {
   return members;
 }
 
+void require_one_spelling(const std::vector<std::span<const Sample>>& groups) {
+  std::unordered_map<std::string, int> identities;
+  for (const std::span<const Sample> group : groups) {
+    for (const Sample& sample : group) {
+      if (!is_junk(sample.identity)) identities.try_emplace(sample.identity);
+    }
+  }
+  refuse_two_spellings(identities, "identities");
+}
+
 LabelCoder::LabelCoder(std::initializer_list<std::span<const Member>> groups) {
   const Member* without_camera = nullptr;
   for (const std::span<const Member> group : groups) {

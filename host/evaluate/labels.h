@@ -14,6 +14,9 @@ bool is_junk(std::string_view identity);
 
 std::vector<Member> members_of(const Dataset& dataset);
 
+/// Throws Error if their identities are ambiguous, as 007 beside 7 is.
+void require_one_spelling(const std::vector<std::span<const Sample>>& groups);
+
 /// Numbers the identities and cameras of members that are to be compared with each other.
 class LabelCoder {
  public:

@@ -231,6 +231,8 @@ void write_skipped(const fs::path& gallery, const std::string& text, JobRecord& 
 
 Enrollment enroll(const fs::path& gallery, const Dataset& dataset, const EnrollOptions& options,
                   const ComputeOptions& compute) {
+  const std::string identity(trimmed(options.identity));
+  if (identity.empty()) require_one_spelling({dataset.samples});
   Enrollment result;
   std::optional<Model> own;
   const bool blank = GalleryFile::is_blank(gallery);
@@ -242,7 +244,7 @@ Enrollment enroll(const fs::path& gallery, const Dataset& dataset, const EnrollO
   const Model& model = own ? *own : *options.model;
 
   const Stopwatch watch;
-  Enroller enroller(gallery, dataset, model, std::string(trimmed(options.identity)), result);
+  Enroller enroller(gallery, dataset, model, identity, result);
   const FrameOrder order(dataset, enroller.wanted());
   const RowMaker maker(order.dataset(), model.input, &model, compute, std::ssize(order.samples()));
   maker.describe_in(result.record);

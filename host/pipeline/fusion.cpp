@@ -97,13 +97,10 @@ class Aligner {
   }
 
   void refuse_two_spellings() const {
-    std::vector<Member> members;
-    for (std::size_t m = 0; m < matchers_.size(); ++m) {
-      for (const std::vector<Sample>* side : {&matrix(m).queries, &matrix(m).gallery}) {
-        for (const Sample& sample : *side) members.push_back({.identity = sample.identity});
-      }
-    }
-    const LabelCoder checked({members});
+    std::vector<std::span<const Sample>> sides;
+    for (std::size_t m = 0; m < matchers_.size(); ++m)
+      sides.insert(sides.end(), {matrix(m).queries, matrix(m).gallery});
+    require_one_spelling(sides);
   }
 
   /// In natural order, each with the first matcher's first image of it.

@@ -228,3 +228,13 @@ def test_the_pages_examples():
 
 def test_a_path_too_long_for_sqlite_is_named(figures):
     assert "longer than 504 bytes" in failure("enroll", Path(*["d" * 100] * 5, "people.db"), figures, *QUICK)
+
+
+@pytest.mark.parametrize("spellings", [("007", "7"), ("Jos\u00e9", "Jose\u0301")])
+def test_one_input_with_two_spellings_of_an_identity_is_refused(people, spellings):
+    Path("two.csv").write_text("path,identity\nvisitor.png,{}\npeople/ann/1.png,{}\n".format(*spellings), "utf-8")
+    before = listed()
+    assert "may or may not be the same" in failure("enroll", "g.db", "two.csv")
+    assert listed() == before
+    gaussid("enroll", "g.db", "two.csv", "--identity", "dee")
+    assert ("visitor.png", "dee") in listed()
